@@ -1,0 +1,4 @@
+package sky
+
+// Flux is a flux density in jansky.
+type Flux float64
