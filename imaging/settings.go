@@ -1,0 +1,105 @@
+package imaging
+
+import (
+	"fmt"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/visage/visage"
+	"github.com/visage/visage/internal/options"
+	"github.com/visage/visage/sky"
+)
+
+// Settings says how to image. Start from DefaultSettings. Each field is a key
+// of config.yaml, which explains it, and a flag of visage image. The tag
+// "zero" says what a field's zero value means.
+type Settings struct {
+	Method string `mapstructure:"method" oneof:"dirty hogbom multiscale ddrm" help:"how to deconvolve"`
+
+	Size     int       `mapstructure:"size" zero:"auto" help:"pixels a side"`
+	Cell     sky.Angle `mapstructure:"cell" zero:"auto" help:"pixel size, such as 0.1mas"`
+	Weight   string    `mapstructure:"weight" oneof:"natural uniform briggs" help:"imaging weights"`
+	Robust   float64   `mapstructure:"robust" help:"Briggs robustness: -2 is near uniform, 2 near natural"`
+	Taper    sky.Angle `mapstructure:"taper" zero:"none" help:"FWHM on the sky of a Gaussian taper, such as 2arcsec"`
+	Beam     sky.Beam  `mapstructure:"beam" zero:"auto" help:"restoring beam, MAJOR or MAJOR,MINOR,PA with units"`
+	Accuracy float64   `mapstructure:"accuracy" help:"relative error of gridding, from 1e-2 to 1e-5"`
+
+	Niter         int       `mapstructure:"niter" help:"most CLEAN components"`
+	Gain          float64   `mapstructure:"gain" help:"share of the peak that each component takes"`
+	MGain         float64   `mapstructure:"mgain" help:"share of the peak that each major cycle removes"`
+	Threshold     sky.Flux  `mapstructure:"threshold" help:"stop CLEAN at this residual peak, such as 1mJy"`
+	AutoThreshold float64   `mapstructure:"auto-threshold" help:"stop CLEAN at this many times the noise"`
+	AutoMask      float64   `mapstructure:"auto-mask" help:"below this many times the noise, clean only where components lie; 0 is off"`
+	Mask          string    `mapstructure:"mask" zero:"none" help:"FITS image on the same grid: clean only where it is not zero"`
+	Scales        []float64 `mapstructure:"scales" zero:"auto" help:"multi-scale sizes in pixels, such as 0,6,12"`
+
+	Prior         string `mapstructure:"prior" zero:"built-in" help:"file that visage train wrote"`
+	Samples       int    `mapstructure:"samples" help:"posterior samples"`
+	Steps         int    `mapstructure:"steps" help:"noise levels that each sample passes through"`
+	Schedule      string `mapstructure:"schedule" oneof:"geometric cosine" help:"spacing of the noise levels"`
+	Seed          uint64 `mapstructure:"seed" help:"the same seed gives the same image"`
+	Device        string `mapstructure:"device" oneof:"auto cpu cuda" help:"where the network runs"`
+	CUDALibraries string `mapstructure:"cuda-libraries" zero:"auto" help:"folder of NVIDIA's libraries"`
+}
+
+// Limits on Settings, set above what users bring.
+const (
+	MinSize    = 16
+	MaxSize    = 32768
+	maxSamples = 4096
+	maxSteps   = 10000
+	maxScales  = 32
+)
+
+// DefaultSettings returns the defaults of config.yaml.
+func DefaultSettings() Settings {
+	var values map[string]any
+	var s Settings
+	err := yaml.Unmarshal([]byte(visage.Config), &values)
+	if err == nil {
+		err = options.Apply(&s, values)
+	}
+	if err != nil {
+		panic("the built-in config.yaml is broken: " + err.Error())
+	}
+	return s
+}
+
+// Diffusion reports whether the method samples the diffusion prior.
+func (s Settings) Diffusion() bool { return s.Method == "ddrm" }
+
+// Validate names the first setting that is out of its range.
+func (s Settings) Validate() error {
+	badScale := func(scale float64) bool { return !(scale >= 0 && scale <= MaxSize) }
+	type rule struct {
+		holds bool
+		text  string
+	}
+	rules := map[string]rule{
+		"size":           {s.Size == 0 || s.Size >= MinSize && s.Size <= MaxSize, fmt.Sprintf("from %d to %d", MinSize, MaxSize)},
+		"cell":           {s.Cell >= 0 && s.Cell <= 10*sky.Degree, "above 0 and at most 10deg"},
+		"robust":         {s.Robust >= -5 && s.Robust <= 5, "from -5 to 5"},
+		"taper":          {s.Taper >= 0, "above 0"},
+		"beam":           {s.Beam == sky.Beam{} || s.Beam.Minor > 0 && s.Beam.Major >= s.Beam.Minor, "two widths above 0, the larger first"},
+		"accuracy":       {s.Accuracy >= 1e-5 && s.Accuracy <= 1e-2, "from 1e-5 to 1e-2"},
+		"niter":          {s.Niter >= 0, "0 or more"},
+		"gain":           {s.Gain > 0 && s.Gain <= 1, "above 0 and at most 1"},
+		"mgain":          {s.MGain > 0 && s.MGain <= 1, "above 0 and at most 1"},
+		"threshold":      {s.Threshold >= 0, "0 or more"},
+		"auto-threshold": {s.AutoThreshold >= 0, "0 or more"},
+		"auto-mask":      {s.AutoMask >= 0, "0 or more"},
+		"scales":         {len(s.Scales) <= maxScales && !slices.ContainsFunc(s.Scales, badScale), fmt.Sprintf("at most %d sizes from 0 to %d", maxScales, MaxSize)},
+		"samples":        {s.Samples >= 2 && s.Samples <= maxSamples, fmt.Sprintf("from 2, the fewest that give an error map, to %d", maxSamples)},
+		"steps":          {s.Steps >= 2 && s.Steps <= maxSteps, fmt.Sprintf("from 2 to %d", maxSteps)},
+	}
+	for _, option := range options.Of(&s) {
+		if err := option.Check(); err != nil {
+			return fmt.Errorf("%s: %w", option.Key, err)
+		}
+		if rule, ok := rules[option.Key]; ok && !rule.holds {
+			return fmt.Errorf("%s is %s, but must be %s", option.Key, option, rule.text)
+		}
+	}
+	return nil
+}
