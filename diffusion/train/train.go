@@ -1,0 +1,89 @@
+package train
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"time"
+
+	"github.com/visage/visage/diffusion/skies"
+	"github.com/visage/visage/internal/device"
+	"github.com/visage/visage/sky"
+)
+
+// Options are the parts of a run that do not change its result.
+type Options struct {
+	// Checkpoint, unless nil, is called with the state every Interval, and
+	// when the context ends the run early. An error from it stops the run.
+	Checkpoint func(*State) error
+	Interval   time.Duration
+	Progress   sky.Progress
+}
+
+// Run trains on d from s.Step to the recipe's last step, and updates s. A run
+// that is stopped and resumed gives the same prior, to rounding.
+func Run(ctx context.Context, d device.Device, s *State, images []*sky.Image, o Options) error {
+	source, err := s.scenes(images)
+	if err != nil {
+		return err
+	}
+	t, err := newStepper(d, s)
+	defer t.Free()
+	if errors.Is(err, device.ErrOutOfMemory) {
+		return fmt.Errorf("%w; train with a smaller batch or crop", err)
+	} else if err != nil {
+		return err
+	}
+	save := func() error {
+		if err := t.fetch(); err != nil || o.Checkpoint == nil {
+			return err
+		}
+		return o.Checkpoint(s)
+	}
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	saved := time.Now()
+	for b := range batches(ctx, source, s.Recipe, s.Step) {
+		if ctx.Err() != nil {
+			break
+		}
+		t.step(b)
+		o.Progress.Report("training", s.Step, s.Recipe.Steps)
+		if o.Checkpoint != nil && time.Since(saved) >= o.Interval && s.Step < s.Recipe.Steps {
+			if err := save(); err != nil {
+				return err
+			}
+			saved = time.Now()
+		}
+	}
+	if s.Step < s.Recipe.Steps {
+		if err := save(); err != nil {
+			return err
+		}
+		return ctx.Err()
+	}
+	return t.fetch()
+}
+
+// scenes returns the source of the run's scenes, and notes the images in the
+// record or, on resuming, checks them against it.
+func (s *State) scenes(images []*sky.Image) (*skies.Source, error) {
+	sum := crc32.NewIEEE()
+	for _, image := range images {
+		if err := binary.Write(sum, binary.LittleEndian, image.Pix); err != nil {
+			return nil, err
+		}
+	}
+	if s.Step > 0 && s.ImageChecksum != sum.Sum32() {
+		return nil, fmt.Errorf("the checkpoint was trained on other images (%d of them); give those, in the same order, or start a new run", s.Images)
+	}
+	s.Images, s.ImageChecksum = len(images), sum.Sum32()
+	source := skies.New(images, s.Recipe.Generated, s.Recipe.Seed)
+	if source.Images() == 0 && s.Recipe.Generated < 1 {
+		return nil, errors.New("no image has a positive pixel; give images of the sky, or set generated to 1")
+	}
+	return source, nil
+}
