@@ -1,0 +1,128 @@
+package fits
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// IsTable reports whether the HDU is a binary table. A3DTABLE is AIPS's name
+// from before the standard.
+func (h *HDU) IsTable() bool {
+	kind := h.Text("XTENSION")
+	return kind == "BINTABLE" || kind == "A3DTABLE"
+}
+
+// Table is the layout of a binary table. Row r is the RowSize bytes at offset
+// r*RowSize of the HDU's data.
+type Table struct {
+	*HDU
+	Rows, RowSize int
+
+	columns map[string]*Column
+}
+
+// Column is one field of a table's rows. A nil Column stands for one that is
+// absent, and reads as empty.
+type Column struct {
+	Unit string
+
+	count, offset int
+	encoding      Encoding // with Bitpix 0 unless the elements are numbers
+	pointer       Bitpix   // for an array on the heap, the type of its length and offset
+}
+
+// columnForm matches TFORM: a count, a type, and for arrays on the heap their type.
+var columnForm = regexp.MustCompile(`^(\d{0,9})([PQ]?)([LXBIJKAEDCM])`)
+
+// columnTypes gives an element's width in bits and the type of its numbers.
+var columnTypes = map[string]struct {
+	bits   int
+	number Bitpix
+}{
+	"L": {8, 0}, "X": {1, 0}, "A": {8, 0}, "B": {8, 8}, "I": {16, 16}, "J": {32, 32}, "K": {64, 64},
+	"E": {32, -32}, "D": {64, -64}, "C": {64, 0}, "M": {128, 0},
+}
+
+// Table returns the layout of a binary table.
+func (h *HDU) Table() (*Table, error) {
+	fields := h.Int("TFIELDS", -1)
+	if !h.IsTable() || len(h.Axes) != 2 || h.Int("GCOUNT", 1) != 1 || fields < 0 || fields > maxColumns {
+		return nil, fmt.Errorf("%w: extension %q is not a binary table", ErrMalformed, h.Text("EXTNAME"))
+	}
+	table := &Table{HDU: h, RowSize: h.Axes[0], Rows: h.Axes[1], columns: map[string]*Column{}}
+	offset := 0
+	for n := 1; n <= fields; n++ {
+		form := columnForm.FindStringSubmatch(strings.ToUpper(h.Text(Indexed("TFORM", n))))
+		if form == nil {
+			return nil, h.badValue(Indexed("TFORM", n))
+		}
+		count, err := strconv.Atoi(form[1])
+		if err != nil {
+			count = 1
+		}
+		element := columnTypes[form[3]]
+		column := &Column{Unit: h.Text(Indexed("TUNIT", n)), count: count, offset: offset, encoding: Encoding{
+			element.number, h.Float(Indexed("TSCAL", n), 1), h.Float(Indexed("TZERO", n), 0), math.NaN(),
+		}}
+		if form[2] != "" {
+			column.pointer, column.count = map[string]Bitpix{"P": 32, "Q": 64}[form[2]], 0
+			element.bits = 2 * int(column.pointer)
+		}
+		offset += (count*element.bits + 7) / 8
+		if count > 0 {
+			table.columns[strings.ToUpper(h.Text(Indexed("TTYPE", n)))] = column
+		}
+	}
+	if offset > table.RowSize || (table.RowSize == 0 && table.Rows > 0) {
+		return nil, fmt.Errorf("%w: the columns of table %q do not fit its rows", ErrMalformed, h.Text("EXTNAME"))
+	}
+	return table, nil
+}
+
+// Column returns the column of a name in capitals, or nil.
+func (t *Table) Column(name string) *Column { return t.columns[name] }
+
+// ReadRows returns the bytes of each row. It is for small tables; read large
+// ones in pieces with ReadData.
+func (t *Table) ReadRows() ([][]byte, error) {
+	data := make([]byte, t.Rows*t.RowSize)
+	if err := t.ReadData(data, 0); err != nil {
+		return nil, err
+	}
+	rows := make([][]byte, t.Rows)
+	for r := range rows {
+		rows[r] = data[r*t.RowSize:][:t.RowSize]
+	}
+	return rows, nil
+}
+
+// Len is the number of elements in a row.
+func (c *Column) Len() int {
+	if c == nil {
+		return 0
+	}
+	return c.count
+}
+
+// Float returns element i in a row, or fallback if there is no such finite number.
+func (c *Column) Float(row []byte, i int, fallback float64) float64 {
+	if i >= c.Len() || c.encoding.Bitpix == 0 {
+		return fallback
+	}
+	value := c.encoding.Physical(c.encoding.Value(row[c.offset+i*c.encoding.Size():]))
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		return fallback
+	}
+	return value
+}
+
+// Text returns the characters in a row, without padding.
+func (c *Column) Text(row []byte) string {
+	if c.Len() == 0 || c.encoding.Bitpix != 0 {
+		return ""
+	}
+	return printable(string(row[c.offset:min(len(row), c.offset+c.count)]))
+}
