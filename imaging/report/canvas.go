@@ -1,0 +1,90 @@
+package report
+
+import (
+	"image"
+
+	"codeberg.org/go-fonts/liberation/liberationsansbold"
+	"codeberg.org/go-fonts/liberation/liberationsansregular"
+	"golang.org/x/image/font"
+	"golang.org/x/image/font/opentype"
+	"golang.org/x/image/math/fixed"
+)
+
+// style is a way to set text.
+type style struct {
+	size float64 // in pixels
+	bold bool
+	ink  float64 // 1 is black
+}
+
+var (
+	titleStyle    = style{size: 30, bold: true, ink: 1}
+	subtitleStyle = style{size: 18, ink: 0.65}
+	headingStyle  = style{size: 20, bold: true, ink: 1}
+	noteStyle     = style{size: 16, ink: 0.65}
+	labelStyle    = style{size: 17, ink: 0.9}
+	tickStyle     = style{size: 15, ink: 0.9}
+)
+
+// Alignments: the share of a text that lies before its anchor.
+const (
+	alignStart  = 0.0
+	alignCentre = 0.5
+	alignEnd    = 1.0
+)
+
+// fonts holds the regular font under false and the bold one under true.
+type fonts map[bool]*opentype.Font
+
+func loadFonts() (fonts, error) {
+	regular, err := opentype.Parse(liberationsansregular.TTF)
+	if err != nil {
+		return nil, err
+	}
+	bold, err := opentype.Parse(liberationsansbold.TTF)
+	return fonts{false: regular, true: bold}, err
+}
+
+// canvas draws on one part of the page, from one goroutine.
+type canvas struct {
+	*image.Paletted
+	fonts fonts
+}
+
+func newCanvas(page *image.Paletted, bounds image.Rectangle, fonts fonts) canvas {
+	return canvas{page.SubImage(bounds).(*image.Paletted), fonts}
+}
+
+func (c canvas) fill(r image.Rectangle, colour uint8) {
+	for y := r.Min.Y; y < r.Max.Y; y++ {
+		for x := r.Min.X; x < r.Max.X; x++ {
+			c.SetColorIndex(x, y, colour)
+		}
+	}
+}
+
+// text writes a line on white, with its baseline at y.
+func (c canvas) text(line string, s style, x, y int, align float64) {
+	c.typeset(line, s, align, func(along, down int) (int, int) { return x + along, y + down })
+}
+
+// textUpward writes a line that reads upward, centred on y, with its baseline at x.
+func (c canvas) textUpward(line string, s style, x, y int) {
+	c.typeset(line, s, alignCentre, func(along, down int) (int, int) { return x + down, y - along })
+}
+
+func (c canvas) typeset(line string, s style, align float64, place func(along, down int) (x, y int)) {
+	face, _ := opentype.NewFace(c.fonts[s.bold], &opentype.FaceOptions{Size: s.size, DPI: 72}) // never fails
+	bounds, width := font.BoundString(face, line)
+	mask := image.NewAlpha(image.Rect(bounds.Min.X.Floor(), bounds.Min.Y.Floor(), bounds.Max.X.Ceil(), bounds.Max.Y.Ceil()))
+	(&font.Drawer{Dst: mask, Src: image.Opaque, Face: face, Dot: fixed.Point26_6{}}).DrawString(line)
+	shift := int(align * float64(width.Round()))
+	for down := mask.Rect.Min.Y; down < mask.Rect.Max.Y; down++ {
+		for along := mask.Rect.Min.X; along < mask.Rect.Max.X; along++ {
+			if cover := mask.AlphaAt(along, down).A; cover > 0 {
+				x, y := place(along-shift, down)
+				c.SetColorIndex(x, y, inkRamp.index(s.ink*float64(cover)/0xff))
+			}
+		}
+	}
+}

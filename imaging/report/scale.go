@@ -1,0 +1,115 @@
+package report
+
+import (
+	"math"
+	"slices"
+
+	"github.com/visage/visage/sky"
+)
+
+// Scale turns pixel values into colours. It is linear near zero and
+// logarithmic above its knee: an asinh stretch. Panels that share a Scale can
+// be compared by eye.
+type Scale struct {
+	low, high, knee float64
+	ramp            ramp
+}
+
+// faintest bounds the range of a stretch, as a share of the peak, where the noise is zero.
+const faintest = 1e-6
+
+// Brightness is the scale for emission in the given images. It shows what
+// stands a few times above noise, however bright the peak.
+func Brightness(noise float64, images ...*sky.Image) Scale {
+	high := peak(images)
+	noise = max(noise, faintest*high)
+	return Scale{low: -noise, high: max(high, 5*noise), knee: 4 * noise, ramp: brightRamp}
+}
+
+// Residual is a linear scale, white at zero, that reaches five times rms either way.
+func Residual(rms float64) Scale {
+	if !(rms > 0) {
+		rms = 1
+	}
+	return Scale{low: -5 * rms, high: 5 * rms, knee: 1e3 * rms, ramp: signedRamp}
+}
+
+// Uncertainty is the scale for an error map.
+func Uncertainty(errors *sky.Image) Scale {
+	high := peak([]*sky.Image{errors})
+	return Scale{high: high, knee: high / 30, ramp: errorRamp}
+}
+
+// peak is the largest finite value, or 1 if none is above zero.
+func peak(images []*sky.Image) float64 {
+	var high float32
+	for _, image := range images {
+		for _, value := range image.Pix {
+			if value > high && value <= math.MaxFloat32 {
+				high = value
+			}
+		}
+	}
+	if high == 0 {
+		return 1
+	}
+	return float64(high)
+}
+
+// position is 0 at the scale's low end and 1 at its high end.
+func (s Scale) position(value float64) float64 {
+	low := math.Asinh(s.low / s.knee)
+	return (math.Asinh(value/s.knee) - low) / (math.Asinh(s.high/s.knee) - low)
+}
+
+// colourer returns the function from a value to its palette entry. It searches
+// the borders between colours, which is quicker than an asinh for each pixel.
+func (s Scale) colourer() func(value float32) uint8 {
+	low, high := math.Asinh(s.low/s.knee), math.Asinh(s.high/s.knee)
+	borders := make([]float32, s.ramp.count-1)
+	for i := range borders {
+		borders[i] = float32(s.knee * math.Sinh(low+(high-low)*(float64(i)+0.5)/float64(len(borders))))
+	}
+	return func(value float32) uint8 {
+		if math.IsNaN(float64(value)) {
+			return inkRamp.index(0.25)
+		}
+		i, _ := slices.BinarySearch(borders, value)
+		return uint8(s.ramp.first + i)
+	}
+}
+
+// ticks returns round values, in the given unit, that lie well apart on the colour bar.
+func (s Scale) ticks(unit float64) []float64 {
+	if s.high < 10*s.knee {
+		return linearTicks(s.low/unit, s.high/unit)
+	}
+	const leastGap = 0.08 // of the bar's length
+	ticks := []float64{0}
+	for _, digit := range []float64{1, 3} {
+		for power := math.Floor(math.Log10(s.high / unit)); math.Pow(10, power+1)*unit > s.knee; power-- {
+			tick := digit * math.Pow(10, power)
+			crowds := func(other float64) bool { return math.Abs(s.position(tick*unit)-s.position(other*unit)) < leastGap }
+			if tick*unit <= s.high && !slices.ContainsFunc(ticks, crowds) {
+				ticks = append(ticks, tick)
+			}
+		}
+	}
+	return ticks
+}
+
+// linearTicks returns from three to eight multiples of 1, 2 or 5 times a power of ten.
+func linearTicks(low, high float64) []float64 {
+	least := (high - low) / 7.5
+	step := math.Pow(10, math.Floor(math.Log10(least)))
+	for _, factor := range []float64{2, 2.5, 2} {
+		if step < least {
+			step *= factor
+		}
+	}
+	var ticks []float64
+	for i := int(math.Ceil(low / step)); float64(i)*step <= high && len(ticks) < 8; i++ {
+		ticks = append(ticks, float64(i)*step)
+	}
+	return ticks
+}
