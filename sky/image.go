@@ -2,6 +2,8 @@
 // their geometry, beams, angles and fluxes.
 package sky
 
+import "math"
+
 // Grid is the geometry of an image: square cells on the tangent plane, with
 // the phase centre at pixel (Width/2, Height/2), rounded down. As in FITS, x
 // grows to the west and y to the north.
@@ -32,6 +34,17 @@ func (m *Image) At(x, y int) float32 { return m.Pix[y*m.Width+x] }
 
 // Row returns the pixels of row y, sharing their memory.
 func (m *Image) Row(y int) []float32 { return m.Pix[y*m.Width : (y+1)*m.Width] }
+
+// Peak returns the highest value that is not blank, or -Inf if there is none.
+func (m *Image) Peak() float64 {
+	peak := float32(math.Inf(-1))
+	for _, value := range m.Pix {
+		if value > peak {
+			peak = value
+		}
+	}
+	return float64(peak)
+}
 
 // Clone returns a copy with pixels of its own.
 func (m *Image) Clone() *Image {

@@ -92,3 +92,11 @@ func FuzzParseBeam(f *testing.F) {
 		}
 	})
 }
+
+func ExampleDirection_String() {
+	fmt.Println(sky.Direction{RA: 187.70593075 * sky.Degree, Dec: 12.39112331 * sky.Degree, Frame: "ICRS"})
+	fmt.Println(sky.Direction{RA: -1e-9 * sky.Degree, Dec: -0.5 * sky.Degree, Frame: "FK4", Equinox: 1950})
+	// Output:
+	// 12h30m49.4234s +12°23′28.044″ ICRS
+	// 00h00m00.0000s -00°30′00.000″ B1950
+}

@@ -40,20 +40,16 @@ func Uncertainty(errors *sky.Image) Scale {
 	return Scale{high: high, knee: high / 30, ramp: errorRamp}
 }
 
-// peak is the largest finite value, or 1 if none is above zero.
+// peak is the highest value, or 1 if that is no use as the top of a scale.
 func peak(images []*sky.Image) float64 {
-	var high float32
+	high := 0.0
 	for _, image := range images {
-		for _, value := range image.Pix {
-			if value > high && value <= math.MaxFloat32 {
-				high = value
-			}
-		}
+		high = max(high, image.Peak())
 	}
-	if high == 0 {
+	if high == 0 || math.IsInf(high, 0) {
 		return 1
 	}
-	return float64(high)
+	return high
 }
 
 // position is 0 at the scale's low end and 1 at its high end.

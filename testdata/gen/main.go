@@ -54,10 +54,10 @@ func (c canvas) lobe(east, north, heading, length, hotSpot, flux float64) {
 	for i := range filaments {
 		fan := 2*(float64(i)+0.5)/filaments - 1
 		x, y, turn := east, north, 0.0
-		stride, width := length*(0.55+0.45*c.random.Float64())/steps, 1.2+2.8*c.random.Float64()
+		stride, width := length*(0.55+0.45*c.random.Float64())/steps, 0.9+3.2*c.random.Float64()
 		for step := range steps {
 			t := float64(step) / steps
-			turn = 0.93*turn + 0.11*c.random.NormFloat64()
+			turn = 0.93*turn + 0.2*c.random.NormFloat64()
 			sin, cos := math.Sincos(heading*float64(sky.Degree) + 1.35*fan*math.Exp(-2.8*t) + turn)
 			x, y = x+stride*sin, y+stride*cos
 			c.blob(x, y, width*(0.8+0.6*t), flux*6*t*(1-t)/(filaments*steps))
@@ -68,10 +68,10 @@ func (c canvas) lobe(east, north, heading, length, hotSpot, flux float64) {
 func main() {
 	c := canvas{sky.NewImage(sky.Grid{Width: size, Height: size, Cell: sky.Arcsec}), rand.New(rand.NewPCG(3, 4))}
 	c.Row(size / 2)[size/2] = 0.04
-	c.jet(-72, 46, 0.07, 0.06)
-	c.lobe(-72, 46, 134, 58, 0.05, 0.6)
-	c.jet(58, -44, 0.09, 0.012)
-	c.lobe(58, -44, -30, 48, 0.02, 0.45)
+	c.jet(-72, 46, 0.07, 0.09)
+	c.lobe(-72, 46, 136, 80, 0.06, 0.8)
+	c.jet(58, -44, 0.09, 0.02)
+	c.lobe(58, -44, -28, 72, 0.025, 0.6)
 	c.blob(66, 62, 0.8, 0.004) // a background source
 	for i, value := range c.Pix {
 		c.Pix[i] = float32(math.Round(float64(value)/quantum) * quantum)
