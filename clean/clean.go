@@ -1,0 +1,184 @@
+// Package clean deconvolves images by Högbom's and the multi-scale CLEAN, and
+// fits and applies the restoring beam. It never sees a visibility.
+package clean
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/visage/visage/sky"
+)
+
+// Settings says how to deconvolve.
+type Settings struct {
+	// Scales are the FWHMs, in pixels, of the Gaussians that the model is made
+	// of; 0 is a point. None means points alone: Högbom's CLEAN.
+	Scales []float64
+
+	MaxComponents int
+	// Gain is the share of the peak that a component takes. Above about 0.3,
+	// smooth emission breaks up into spots.
+	Gain float64
+	// MajorGain is the share of the peak that a minor cycle removes before the
+	// whole residual is brought up to date. Near 1, sidelobes enter the model.
+	MajorGain float64
+
+	// Threshold and AutoThreshold, which counts standard deviations of the
+	// residual, end the work at whichever peak is higher.
+	Threshold     sky.Flux
+	AutoThreshold float64
+	// AutoMask is the peak, in standard deviations, below which components go
+	// only beside earlier ones. Without it, an AutoThreshold under 3 fits noise.
+	AutoMask float64
+	// Mask says, by pixel, where the model may have flux. Nil is everywhere.
+	Mask []bool
+
+	// ThermalNoise is the rms that noise alone would give the dirty image, or
+	// more. It tells a residual full of sidelobes from one of noise, which look
+	// alike for a sparse array. Zero means that it is not known.
+	ThermalNoise float64
+	// PSFError is how far convolution with the PSF may miss the true response
+	// to a source, as a share of its peak. The first major cycle goes as deep as
+	// that allows; later ones use the error that they measure.
+	PSFError float64
+}
+
+// An Operator returns the true residual of a model, in a new image: the dirty
+// image minus the instrument's response to the model. A call is a major cycle.
+type Operator func(ctx context.Context, model *sky.Image) (*sky.Image, error)
+
+// Stop is the reason why a deconvolution ended.
+type Stop string
+
+// The reasons.
+const (
+	ReachedThreshold Stop = "the residual reached the threshold"
+	OnlyNoise        Stop = "the image holds only noise"
+	ReachedLimit     Stop = "it reached the limit on components"
+	Diverged         Stop = "it diverged"
+)
+
+// Result is the outcome of Deconvolve.
+type Result struct {
+	Model    *sky.Image // in Jy/pixel
+	Residual *sky.Image // of Model: from the operator, or the dirty image if Model is empty
+
+	Components, MajorCycles int
+	Stop                    Stop
+
+	found  []component
+	scales []*scale
+}
+
+const (
+	// errorMargin is how far above the PSF's error a major cycle stops.
+	errorMargin = 3
+	// maxMajorCycles ends a run that neither diverges nor gets anywhere.
+	maxMajorCycles = 200
+)
+
+// Deconvolve finds a model of a dirty image by Cotton-Schwab major cycles. The
+// PSF peaks at 1 on its centre pixel and may have any size; twice the image's
+// holds every sidelobe. If the residual grows, the result is the best model
+// until then. Progress counts thousandths of the way down to the threshold.
+func Deconvolve(ctx context.Context, dirty, psf *sky.Image, operator Operator, s Settings, progress sky.Progress) (*Result, error) {
+	if err := s.check(dirty, psf); err != nil {
+		return nil, err
+	}
+	d, err := newDeconvolver(dirty, psf, s, progress)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Residual: dirty, Stop: Diverged, scales: d.scales}
+	lowestRMS, _ := Measure(dirty)
+	psfError := s.PSFError
+	for result.MajorCycles < maxMajorCycles {
+		start, stop, err := d.descend(ctx, min(1-s.MajorGain, errorMargin*psfError))
+		if err != nil {
+			return nil, err
+		}
+		if len(d.found) == result.Components {
+			result.Stop = stop
+			break
+		}
+		residual, err := operator(ctx, d.model)
+		if err != nil {
+			return nil, err
+		}
+		result.MajorCycles++
+		rms, _ := Measure(residual)
+		if !(rms <= maxGrowth*lowestRMS) {
+			break
+		}
+		lowestRMS = min(lowestRMS, rms)
+		result.Residual, result.Components = residual, len(d.found)
+		missed := d.correct(residual)
+		if stop != "" && (stop != ReachedThreshold || missed < d.noise) {
+			result.Stop = stop
+			break
+		}
+		psfError = missed / start
+	}
+	result.Model, result.found = d.model, d.found[:result.Components]
+	if len(result.found) < len(d.found) {
+		result.Model = d.render(result.found)
+	}
+	progress.Report(stage, progressSteps, progressSteps)
+	return result, nil
+}
+
+func (s Settings) check(dirty, psf *sky.Image) error {
+	rms, _ := Measure(dirty)
+	switch {
+	case !(s.Gain > 0 && s.Gain <= 1 && s.MajorGain > 0 && s.MajorGain <= 1):
+		return errors.New("clean: Gain and MajorGain must be above 0 and at most 1")
+	case s.Mask != nil && len(s.Mask) != dirty.Len():
+		return fmt.Errorf("clean: the mask has %d pixels, but the image has %d", len(s.Mask), dirty.Len())
+	case math.IsNaN(rms) || math.IsInf(rms, 0):
+		return errors.New("clean: the dirty image is empty, or has pixels that are not finite")
+	case psf.Len() == 0 || !(abs(psf.At(psf.Width/2, psf.Height/2)-1) < 0.05):
+		return errors.New("clean: the PSF must be 1 on its centre pixel")
+	}
+	for _, fwhm := range s.Scales {
+		if !(fwhm >= 0) {
+			return fmt.Errorf("clean: the scale %g is not a width", fwhm)
+		}
+	}
+	return nil
+}
+
+// Points returns the part of the model that is made of scale 0.
+func (r *Result) Points() *sky.Image {
+	points := sky.NewImage(r.Model.Grid)
+	for _, c := range r.found {
+		if r.scales[c.scale].fwhm == 0 {
+			points.Row(int(c.y))[c.x] += c.flux
+		}
+	}
+	return points
+}
+
+// Support says, by pixel, where the model has emission: within one FWHM of a
+// component as a beam of the given width, in pixels, would show it.
+func (r *Result) Support(beam float64) []bool {
+	g := r.Model.Grid
+	support := make([]bool, g.Len())
+	painted := map[component]bool{}
+	for _, c := range r.found {
+		if c.flux = 0; painted[c] {
+			continue
+		}
+		painted[c] = true
+		s := r.scales[c.scale]
+		cx, cy, radius := int(c.x)*s.step, int(c.y)*s.step, math.Hypot(s.fwhm, beam)
+		for y := max(0, cy-int(radius)); y < min(g.Height, cy+int(radius)+1); y++ {
+			half := int(math.Sqrt(radius*radius - float64((y-cy)*(y-cy))))
+			for x := max(0, cx-half); x < min(g.Width, cx+half+1); x++ {
+				support[y*g.Width+x] = true
+			}
+		}
+	}
+	return support
+}

@@ -1,0 +1,188 @@
+package clean
+
+import (
+	"math"
+	"slices"
+
+	"github.com/visage/visage/clean/internal/kernel"
+	"github.com/visage/visage/internal/parallel"
+	"github.com/visage/visage/sky"
+)
+
+const (
+	// cellsPerFWHM is the fewest lattice cells across a component. Gaussians
+	// this close together add up to any smooth shape.
+	cellsPerFWHM = 4
+	// minCoverage is the least response that an automatic scale may have, as a
+	// share of what a filled aperture would give. Below it, flux is invented.
+	minCoverage  = 0.25
+	maxAutoScale = 64 // in beams
+	// insideMask is the share of a component's flux that must lie in the mask.
+	insideMask = 0.9
+	// smallScaleBias lowers a scale's score for each doubling of its width, so
+	// that a point on a plateau is not taken for a blob.
+	smallScaleBias = 0.95
+)
+
+var nan = float32(math.NaN())
+
+// A scale is one size of component: a Gaussian of unit flux, or a point.
+// Wide ones lie on a coarse lattice, so all of them together cost little more
+// than the points.
+type scale struct {
+	fwhm float64 // in pixels
+	step int     // pixels between lattice cells, a power of 2
+	// response is the residual, smoothed by the component, that 1 Jy of it leaves.
+	response float32
+	// weight turns the smoothed residual into a score in Jy/beam, whose square
+	// is in proportion to the fall in χ² that a component there would bring.
+	weight float32
+
+	residual plane  // smoothed; NaN where no component may go
+	barred   []bool // by cell: outside the mask; nil if there is none
+	used     []bool // by cell: at or beside a component
+}
+
+func (s *scale) sigma() float64 { return s.fwhm / fwhmPerSigma }
+
+// response returns scale.response for a width in pixels.
+func response(psf *sky.Image, fwhm float64) float64 {
+	centre := newPlane(1, 1)
+	reduce(centre, planeOf(psf), math.Sqrt2*fwhm/fwhmPerSigma, lattice{psf.Width / 2, psf.Height / 2, 1})
+	return float64(centre.pix[0])
+}
+
+func leastResponse(beam, fwhm float64) float64 {
+	return minCoverage * beam * beam / (beam*beam + 2*fwhm*fwhm)
+}
+
+// AutoScales returns the widths for multi-scale CLEAN, in pixels: 0, the beam,
+// and its doublings for as long as the image holds them and the data see them.
+func AutoScales(grid sky.Grid, psf *sky.Image) []float64 {
+	width := beamWidth(psf)
+	widths := []float64{0}
+	for fwhm := max(2, width); fwhm <= min(maxAutoScale*width, float64(min(grid.Width, grid.Height))/4); fwhm *= 2 {
+		if response(psf, fwhm) < leastResponse(width, fwhm) {
+			break
+		}
+		widths = append(widths, fwhm)
+	}
+	return widths
+}
+
+// beamWidth is the FWHM, in pixels, of a round beam with the area of the PSF's.
+func beamWidth(psf *sky.Image) float64 {
+	inPixels := *psf
+	inPixels.Cell = 1
+	beam := FitBeam(&inPixels)
+	return math.Sqrt(float64(beam.Major * beam.Minor))
+}
+
+// newScales returns scales from narrow to wide, without those that are wider
+// than the image.
+func newScales(grid sky.Grid, psf *sky.Image, widths []float64, mask []bool) []*scale {
+	beam := beamWidth(psf)
+	var scales []*scale
+	for _, fwhm := range slices.Compact(slices.Sorted(slices.Values(widths))) {
+		if fwhm > float64(max(grid.Width, grid.Height)) {
+			break
+		}
+		// The image's edges leak other fringes into a scale that the data barely
+		// see, and its true response would turn those into huge components.
+		seen := max(response(psf, fwhm), leastResponse(beam, fwhm))
+		s := &scale{fwhm: fwhm, step: 1, response: float32(seen)}
+		doublings := math.Log2(1 + fwhm/beam)
+		s.weight = float32(math.Pow(smallScaleBias, doublings) / math.Sqrt(seen))
+		for float64(2*s.step*cellsPerFWHM) <= fwhm {
+			s.step *= 2
+		}
+		s.residual = newPlane(ceilDiv(grid.Width, s.step), ceilDiv(grid.Height, s.step))
+		s.used = make([]bool, len(s.residual.pix))
+		scales = append(scales, s)
+	}
+	if mask != nil {
+		bar(scales, grid, mask)
+	}
+	return scales
+}
+
+// bar keeps components from cells where too much of them would leave the mask.
+func bar(scales []*scale, grid sky.Grid, mask []bool) {
+	outside := sky.NewImage(grid)
+	for i, inside := range mask {
+		if !inside {
+			outside.Pix[i] = 1
+		}
+	}
+	for _, s := range scales {
+		reduce(s.residual, planeOf(outside), s.sigma(), lattice{step: s.step})
+		s.barred = make([]bool, len(s.residual.pix))
+		for i, share := range s.residual.pix {
+			s.barred[i] = share > 1-insideMask
+		}
+	}
+}
+
+// smooth sets the residual of each scale, from a narrower one where it can.
+func smooth(scales []*scale, residual *sky.Image) {
+	for i, s := range scales {
+		source := &scale{step: 1, residual: planeOf(residual)}
+		for _, narrower := range scales[:i] {
+			if narrower.fwhm >= 2 && narrower.fwhm <= 0.75*s.fwhm {
+				source = narrower
+			}
+		}
+		sigma := math.Sqrt(s.sigma()*s.sigma() - source.sigma()*source.sigma())
+		reduce(s.residual, source.residual, sigma/float64(source.step), lattice{step: s.step / source.step})
+	}
+	for _, s := range scales {
+		s.blank()
+	}
+}
+
+// restrict bars cells that are far from any component and score below level.
+func (s *scale) restrict(level float64) {
+	least := float32(level) / s.weight
+	pix := s.residual.pix
+	parallel.Chunks(len(pix), pixelsPerTask, func(_, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			if !s.used[i] && abs(pix[i]) < least {
+				pix[i] = nan
+			}
+		}
+	})
+}
+
+// blank marks the padding of rows and what lies outside the mask.
+func (s *scale) blank() {
+	p := s.residual
+	for y := range p.height {
+		for x := p.width; x < p.stride; x++ {
+			p.pix[y*p.stride+x] = nan
+		}
+	}
+	for i, barred := range s.barred {
+		if barred {
+			p.pix[i] = nan
+		}
+	}
+}
+
+// use marks a cell and its neighbours.
+func (s *scale) use(x, y int) {
+	p := s.residual
+	for j := max(0, y-1); j < min(p.height, y+2); j++ {
+		for i := max(0, x-1); i < min(p.width, x+2); i++ {
+			s.used[j*p.stride+i] = true
+		}
+	}
+}
+
+// highestScore returns the largest magnitude of a score on any scale.
+func highestScore(scales []*scale) (score float64) {
+	for _, s := range scales {
+		_, peak := kernel.Peak(s.residual.pix)
+		score = max(score, float64(peak*s.weight))
+	}
+	return score
+}

@@ -1,0 +1,64 @@
+package clean
+
+import (
+	"math"
+
+	"github.com/visage/visage/internal/robust"
+	"github.com/visage/visage/sky"
+)
+
+// noiseSamples pixels give the noise to about 1%.
+const noiseSamples = 1 << 14
+
+// Noise estimates the standard deviation of an image's background from the
+// median absolute deviation, which sources barely move. It leaves out pixels
+// that are NaN or exactly zero, as those beyond the horizon are.
+func Noise(m *sky.Image) float64 {
+	step := max(1, len(m.Pix)/noiseSamples)
+	for step > 1 && gcd(step, m.Width) > 1 { // or the sample would be a few columns
+		step++
+	}
+	sample := make([]float32, 0, len(m.Pix)/step+1)
+	for i := 0; i < len(m.Pix); i += step {
+		if v := m.Pix[i]; v < 0 || v > 0 {
+			sample = append(sample, v)
+		}
+	}
+	centre := robust.Median(sample)
+	for i, v := range sample {
+		sample[i] = abs(v - centre)
+	}
+	return robust.SigmaPerMAD * float64(robust.Median(sample))
+}
+
+// Measure returns an image's root mean square and its largest magnitude.
+func Measure(m *sky.Image) (rms, peak float64) {
+	var squares float64
+	var largest float32
+	for _, v := range m.Pix {
+		squares += float64(v) * float64(v)
+		if abs(v) > largest {
+			largest = abs(v)
+		}
+	}
+	return math.Sqrt(squares / float64(len(m.Pix))), float64(largest)
+}
+
+// Flux returns the sum of a model's pixels.
+func Flux(model *sky.Image) sky.Flux { return sky.Flux(sum(model.Pix)) }
+
+func sum(values []float32) (total float64) {
+	for _, v := range values {
+		total += float64(v)
+	}
+	return total
+}
+
+func abs(v float32) float32 { return math.Float32frombits(math.Float32bits(v) &^ (1 << 31)) }
+
+func gcd(a, b int) int {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}
