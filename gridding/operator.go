@@ -1,0 +1,200 @@
+package gridding
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+
+	"github.com/visage/visage/internal/parallel"
+	"github.com/visage/visage/sky"
+	"github.com/visage/visage/uvdata"
+)
+
+// Operator is a plan with the data and one weighting, both held in the plan's
+// order: what a major cycle needs. Its images are in Jy/beam, and its models in
+// Jy/pixel on the plan's grid. Calls on operators that share a plan take turns.
+type Operator struct {
+	*observed
+	weights   []float32
+	weightSum float64
+	noise     float64
+}
+
+// observed is what the weightings of one data set share.
+type observed struct {
+	plan         *Plan
+	vis          []complex64
+	noiseWeights []float32
+}
+
+// NewOperator plans for bands on grid, and copies their visibilities. It keeps
+// referring to the bands' rows, frequencies and weights, which must not change.
+func NewOperator(bands []uvdata.Band, grid sky.Grid, weighting Weighting, options Options) (*Operator, error) {
+	options.Flagged = false
+	plan, err := NewPlan(bands, grid, options)
+	if err != nil {
+		return nil, err
+	}
+	vis, weights := make([][]complex64, len(bands)), make([][]float32, len(bands))
+	for b, band := range bands {
+		vis[b], weights[b] = band.Vis, band.Weight
+	}
+	if err := errors.Join(checkShape(bands, vis, "visibilities"), checkShape(bands, weights, "weights")); err != nil {
+		return nil, err
+	}
+	data := &observed{plan: plan, vis: make([]complex64, plan.Len()), noiseWeights: plan.sortWeights(weights)}
+	plan.sortVisibilities(data.vis, vis)
+	return data.weigh(weighting)
+}
+
+// Reweighted returns an operator with another weighting, which shares the plan
+// and the data.
+func (o *Operator) Reweighted(weighting Weighting) (*Operator, error) { return o.weigh(weighting) }
+
+func (d *observed) weigh(weighting Weighting) (*Operator, error) {
+	o := &Operator{observed: d, weights: d.noiseWeights}
+	if !weighting.isNoise() {
+		weights, err := weighting.Weights(d.plan.bands, d.plan.grid)
+		if err != nil {
+			return nil, err
+		}
+		o.weights = d.plan.sortWeights(weights)
+	}
+	variance := 0.0
+	for _, part := range eachChunk(d.plan.Len(), func(lo, hi int) [2]float64 {
+		var sum, variance float64
+		for i, noiseWeight := range d.noiseWeights[lo:hi] {
+			w := float64(o.weights[lo+i])
+			sum += w
+			variance += w * w / float64(noiseWeight)
+		}
+		return [2]float64{sum, variance}
+	}) {
+		o.weightSum += part[0]
+		variance += part[1]
+	}
+	if !(o.weightSum > 0) {
+		return nil, errors.New("no visibility has any weight: all are flagged, or the taper is too wide for the shortest baseline")
+	}
+	o.noise = math.Sqrt(variance) / o.weightSum
+	return o, nil
+}
+
+// Plan returns the plan, whose [Plan.Predict] gives model visibilities.
+func (o *Operator) Plan() *Plan { return o.plan }
+
+// WeightSum is ΣW, by which every image has been divided.
+func (o *Operator) WeightSum() float64 { return o.weightSum }
+
+// Noise is the rms, in Jy/beam, that the noise weights predict for an image.
+func (o *Operator) Noise() float64 { return o.noise }
+
+// Dirty returns Re AᴴWy / ΣW.
+func (o *Operator) Dirty(ctx context.Context) (*sky.Image, error) {
+	defer o.plan.lock()()
+	return o.plan.image(ctx, o.vis, o.weights, 1/o.weightSum)
+}
+
+// PSF returns the dirty image of 1 Jy at the phase centre.
+func (o *Operator) PSF(ctx context.Context) (*sky.Image, error) {
+	defer o.plan.lock()()
+	return o.plan.image(ctx, nil, o.weights, 1/o.weightSum)
+}
+
+// DoubledPSF returns the PSF without the w-term on a grid of twice the width
+// and height, which holds the offset between any two pixels. In a narrow field,
+// ΣW times the convolution with it is the normal operator H = Re AᴴWA.
+func (o *Operator) DoubledPSF(ctx context.Context) (*sky.Image, error) {
+	grid := sky.Grid{Width: 2 * o.plan.grid.Width, Height: 2 * o.plan.grid.Height, Cell: o.plan.grid.Cell}
+	flat, err := NewPlan(o.plan.bands, grid, Options{Accuracy: o.plan.accuracy, IgnoreW: true})
+	if err != nil {
+		return nil, err
+	}
+	return flat.image(ctx, nil, flat.sortWeights(o.plan.unsortWeights(o.weights)), 1/o.weightSum)
+}
+
+// Residual returns the dirty image of the data minus the model, and their fit.
+func (o *Operator) Residual(ctx context.Context, model *sky.Image) (*sky.Image, Fit, error) {
+	defer o.plan.lock()()
+	residuals, fit, err := o.subtract(ctx, model)
+	if err != nil {
+		return nil, Fit{}, err
+	}
+	image, err := o.plan.image(ctx, residuals, o.weights, 1/o.weightSum)
+	return image, fit, err
+}
+
+// Fit returns the fit of a model alone, at half the cost of [Operator.Residual].
+func (o *Operator) Fit(ctx context.Context, model *sky.Image) (Fit, error) {
+	defer o.plan.lock()()
+	_, fit, err := o.subtract(ctx, model)
+	return fit, err
+}
+
+// NoiseImage returns a seeded draw of Re AᴴW^½z / ΣW, where each real part of z
+// is standard normal: the dirty image of noise of variance 1/W. ΣW times it has
+// covariance H.
+func (o *Operator) NoiseImage(ctx context.Context, seed uint64) (*sky.Image, error) {
+	defer o.plan.lock()()
+	noise := o.plan.scratchValues()
+	parallel.Chunks(len(noise), chunkSamples, func(_, lo, hi int) {
+		random := rand.New(rand.NewPCG(seed, uint64(lo)))
+		for i := lo; i < hi; i++ {
+			sigma := math.Sqrt(float64(o.weights[i]))
+			noise[i] = complex(float32(sigma*random.NormFloat64()), float32(sigma*random.NormFloat64()))
+		}
+	})
+	return o.plan.image(ctx, noise, nil, 1/o.weightSum)
+}
+
+// ChiSquare is Σ weight·|data − model|² over some samples, under the bands' own
+// noise weights whatever the weighting.
+type ChiSquare struct {
+	Sum     float64
+	Samples int
+}
+
+// Reduced is χ² per real number: 1 for a perfect model and true weights, and 0
+// for no samples.
+func (c ChiSquare) Reduced() float64 { return c.Sum / float64(max(1, 2*c.Samples)) }
+
+func (c *ChiSquare) add(other ChiSquare) {
+	c.Sum += other.Sum
+	c.Samples += other.Samples
+}
+
+// Fit is how well a model matches the data, in all and in each band.
+type Fit struct {
+	ChiSquare
+	Bands []ChiSquare
+}
+
+// subtract returns the data minus the model, in the plan's scratch space.
+func (d *observed) subtract(ctx context.Context, model *sky.Image) ([]complex64, Fit, error) {
+	residuals, err := d.plan.predict(ctx, model)
+	if err != nil {
+		return nil, Fit{}, err
+	}
+	fit := Fit{Bands: make([]ChiSquare, len(d.plan.bands))}
+	for _, part := range eachChunk(len(residuals), func(lo, hi int) []ChiSquare {
+		part := make([]ChiSquare, len(fit.Bands))
+		d.plan.eachRun(lo, hi, func(band, lo, hi int) {
+			vis, weights, run := d.vis[lo:hi], d.noiseWeights[lo:hi], residuals[lo:hi]
+			sum := 0.0
+			for i := range run {
+				r := vis[i] - run[i]
+				run[i] = r
+				sum += float64(weights[i] * (real(r)*real(r) + imag(r)*imag(r)))
+			}
+			part[band].add(ChiSquare{sum, len(run)})
+		})
+		return part
+	}) {
+		for band, chi := range part {
+			fit.Bands[band].add(chi)
+			fit.add(chi)
+		}
+	}
+	return residuals, fit, nil
+}

@@ -1,0 +1,110 @@
+package gridding
+
+import (
+	"sort"
+
+	"github.com/visage/visage/internal/parallel"
+	"github.com/visage/visage/uvdata"
+)
+
+// bandStarts numbers samples through all bands.
+type bandStarts struct {
+	of    []int // the first index of each band, and the end of the last
+	total int   // of samples in the plan
+}
+
+func newBandStarts(bands []uvdata.Band) bandStarts {
+	starts := make([]int, len(bands)+1)
+	for b, band := range bands {
+		starts[b+1] = starts[b] + len(band.Rows)*len(band.Freq)
+	}
+	return bandStarts{of: starts}
+}
+
+// eachRun cuts the sorted samples from lo to hi into runs from one band each.
+func (s *samples) eachRun(lo, hi int, visit func(band, lo, hi int)) {
+	if len(s.starts.of) == 2 {
+		visit(0, lo, hi)
+		return
+	}
+	for lo < hi {
+		band := sort.SearchInts(s.starts.of, int(s.depths[lo].source/2)+1) - 1
+		first, size := uint32(s.starts.of[band]), uint32(s.starts.of[band+1]-s.starts.of[band])
+		end := lo + 1
+		for end < hi && s.depths[end].source/2-first < size {
+			end++
+		}
+		visit(band, lo, end)
+		lo = end
+	}
+}
+
+// eachSource visits all runs on all cores. A sample's index within its band is
+// source/2 − first.
+func (p *Plan) eachSource(visit func(band, lo int, depths []depth, first uint32)) {
+	parallel.Chunks(p.Len(), chunkSamples, func(_, lo, hi int) {
+		p.eachRun(lo, hi, func(band, lo, hi int) { visit(band, lo, p.depths[lo:hi], uint32(p.starts.of[band])) })
+	})
+}
+
+// eachChunk runs on all cores, and returns the results in order.
+func eachChunk[T any](n int, result func(lo, hi int) T) []T {
+	results := make([]T, (n+chunkSamples-1)/chunkSamples)
+	parallel.Chunks(n, chunkSamples, func(_, lo, hi int) { results[lo/chunkSamples] = result(lo, hi) })
+	return results
+}
+
+// mirror conjugates the value of a sample that was mirrored.
+func (d depth) mirror(value complex64) complex64 {
+	return complex(real(value), imag(value)*[2]float32{1, -1}[d.source%2])
+}
+
+func (p *Plan) sortVisibilities(sorted []complex64, vis [][]complex64) {
+	p.eachSource(func(band, lo int, depths []depth, first uint32) {
+		dst, src := sorted[lo:][:len(depths)], vis[band]
+		for i, d := range depths {
+			dst[i] = d.mirror(src[d.source/2-first])
+		}
+	})
+}
+
+func (p *Plan) unsortVisibilities(sorted []complex64) [][]complex64 {
+	vis := byBand[complex64](p.starts)
+	p.eachSource(func(band, lo int, depths []depth, first uint32) {
+		dst, src := vis[band], sorted[lo:][:len(depths)]
+		for i, d := range depths {
+			dst[d.source/2-first] = d.mirror(src[i])
+		}
+	})
+	return vis
+}
+
+func (p *Plan) sortWeights(weights [][]float32) []float32 {
+	sorted := make([]float32, p.Len())
+	p.eachSource(func(band, lo int, depths []depth, first uint32) {
+		dst, src := sorted[lo:][:len(depths)], weights[band]
+		for i, d := range depths {
+			dst[i] = src[d.source/2-first]
+		}
+	})
+	return sorted
+}
+
+func (p *Plan) unsortWeights(sorted []float32) [][]float32 {
+	weights := byBand[float32](p.starts)
+	p.eachSource(func(band, lo int, depths []depth, first uint32) {
+		dst, src := weights[band], sorted[lo:][:len(depths)]
+		for i, d := range depths {
+			dst[d.source/2-first] = src[i]
+		}
+	})
+	return weights
+}
+
+func byBand[T any](starts bandStarts) [][]T {
+	values := make([][]T, len(starts.of)-1)
+	for b := range values {
+		values[b] = make([]T, starts.of[b+1]-starts.of[b])
+	}
+	return values
+}

@@ -1,0 +1,118 @@
+package gridding
+
+import (
+	"math"
+
+	"github.com/visage/visage/internal/fft"
+	"github.com/visage/visage/internal/parallel"
+	"github.com/visage/visage/sky"
+)
+
+// While planes are summed, the image is a canvas, indexed by [strip of x]
+// [distance from the centre in y][south, north][lane]. The two rows at one
+// distance have the same n, and so share the tables below.
+
+// pixelTables are indexed by [strip of x][distance in y][lane].
+type pixelTables struct {
+	strips, distances int
+	correction        []float32 // undoes the windows; zero beyond the horizon
+	phase             []int32   // step·z, in turns times 2³²; one strip serves a flat sky
+}
+
+func (p *Plan) newPixelTables(flat bool) pixelTables {
+	width, lanes := p.grid.Width, p.lanes
+	t := pixelTables{strips: (width + lanes - 1) / lanes, distances: p.grid.Height/2 + 1}
+	stride := t.distances * lanes
+	t.correction, t.phase = fft.Aligned(t.strips*stride), make([]int32, stride)
+	if p.w.step > 0 {
+		t.phase = make([]int32, t.strips*stride)
+	}
+	cell2 := float64(p.grid.Cell * p.grid.Cell)
+	alongX, places := make([]float64, width/2+1), make([][2]int, width/2+1)
+	for dx := range alongX {
+		alongX[dx] = p.kernel.correction(float64(dx) / float64(p.sizeU))
+		for side, x := range [2]int{width/2 - dx, width/2 + dx} {
+			if x == width {
+				x = 0
+			}
+			places[dx][side] = x/lanes*stride + x%lanes
+		}
+	}
+	parallel.Chunks(t.distances, 16, func(_, lo, hi int) {
+		var alongY [16]float64
+		for dy := lo; dy < hi; dy++ {
+			alongY[dy-lo] = p.kernel.correction(float64(dy) / float64(p.sizeV))
+		}
+		for dx, place := range places {
+			for dy := lo; dy < hi; dy++ {
+				radius2 := float64(dx*dx+dy*dy) * cell2
+				if radius2 > 1 && !flat {
+					break
+				}
+				east, west, correction := place[0]+dy*lanes, place[1]+dy*lanes, alongX[dx]*alongY[dy-lo]
+				if p.w.step > 0 {
+					z := nMinusOne(radius2)
+					correction *= p.w.correction(z)
+					t.phase[east] = int32(int64(math.Ldexp(p.w.step, 32)*z - 0.5))
+					t.phase[west] = t.phase[east]
+				}
+				t.correction[east], t.correction[west] = float32(correction), float32(correction)
+			}
+		}
+	})
+	return t
+}
+
+// phasesOf returns one strip of the phase table.
+func (p *Plan) phasesOf(strip int) []int32 {
+	size := p.pixels.distances * p.lanes
+	return p.pixels.phase[strip*size%len(p.pixels.phase):][:size]
+}
+
+// canvasOf returns one strip of the canvas.
+func (p *Plan) canvasOf(strip int) []float32 {
+	size := 2 * p.pixels.distances * p.lanes
+	return p.work.canvas[strip*size:][:size]
+}
+
+// eachVector visits each vector of an image, with its place on the canvas and
+// its corrections, on all cores. The last of a row may be short.
+func (p *Plan) eachVector(image *sky.Image, visit func(pixels, canvas, correction []float32)) {
+	lanes := p.lanes
+	parallel.Chunks(image.Height, 16, func(_, lo, hi int) {
+		for strip := range p.pixels.strips {
+			x := strip * lanes
+			n := min(lanes, image.Width-x)
+			for y := lo; y < hi; y++ {
+				distance, side := y-image.Height/2, 1
+				if distance < 0 {
+					distance, side = -distance, 0
+				}
+				at := (strip*p.pixels.distances + distance) * lanes
+				visit(image.Pix[y*image.Width+x:][:n], p.work.canvas[2*at+side*lanes:][:n], p.pixels.correction[at:][:n])
+			}
+		}
+	})
+}
+
+// paint puts a corrected model on a cleared canvas.
+func (p *Plan) paint(model *sky.Image) {
+	p.eachVector(model, func(pixels, canvas, correction []float32) {
+		for i, c := range correction {
+			if c != 0 { // models may be blank beyond the horizon
+				canvas[i] = pixels[i] * c
+			}
+		}
+	})
+}
+
+// develop returns the canvas, corrected and scaled.
+func (p *Plan) develop(scale float32) *sky.Image {
+	image := sky.NewImage(p.grid)
+	p.eachVector(image, func(pixels, canvas, correction []float32) {
+		for i, c := range correction {
+			pixels[i] = canvas[i] * scale * c
+		}
+	})
+	return image
+}
