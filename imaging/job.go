@@ -4,11 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
+	"github.com/visage/visage/clean"
+	"github.com/visage/visage/gridding"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 )
+
+// fewestCellsPerBeam is the sampling below which CLEAN cannot follow the PSF.
+const fewestCellsPerBeam = 2
 
 // job is what a method works on. The embedded Result has the grid, the beam,
 // the dirty image and the PSF.
@@ -17,30 +23,104 @@ type job struct {
 	data     *uvdata.Set
 	settings Settings
 	progress sky.Progress
+
+	coverage coverage
+	mask     []bool             // the user's, by pixel; nil if there is none
+	operator *gridding.Operator // with the imaging weights
+	restorer *clean.Restorer    // made by beamRestorer
+}
+
+func newJob(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progress) (*job, error) {
+	j := &job{Result: &Result{}, data: data, settings: s, progress: progress}
+	if err := j.chooseGrid(ctx); err != nil {
+		return nil, err
+	}
+	if err := j.makeDirty(ctx); err != nil {
+		return nil, err
+	}
+	if s.Beam != (sky.Beam{}) {
+		j.Beam = s.Beam
+	}
+	if cells := j.FittedBeam.Minor.In(j.Grid.Cell); cells < fewestCellsPerBeam {
+		j.warn("the cell is too large for these baselines, so fluxes are unreliable: use %s or less, or a taper", j.coverage.cell())
+	}
+	if j.FittedBeam.Major.In(j.Grid.Cell) > float64(min(j.Grid.Width, j.Grid.Height))/2 {
+		j.warn("the beam fills the image: use a larger size or cell")
+	}
+	return j, nil
+}
+
+// makeDirty plans the gridding, and makes the dirty image, the PSF and the beam.
+func (j *job) makeDirty(ctx context.Context) error {
+	const stage, steps = "gridding", 3
+	s := j.settings
+	scheme, err := gridding.ParseScheme(s.Weight)
+	if err != nil {
+		return err
+	}
+	j.progress.Report(stage, 0, steps)
+	weighting := gridding.Weighting{Scheme: scheme, Robust: s.Robust, Taper: sky.Beam{Major: s.Taper, Minor: s.Taper}}
+	if j.operator, err = gridding.NewOperator(j.data.Bands, j.Grid, weighting, gridding.Options{Accuracy: s.Accuracy}); err != nil {
+		return err
+	}
+	j.progress.Report(stage, 1, steps)
+	if j.Dirty, err = j.operator.Dirty(ctx); err != nil {
+		return err
+	}
+	j.progress.Report(stage, 2, steps)
+	if j.PSF, err = j.operator.PSF(ctx); err != nil {
+		return err
+	}
+	j.progress.Report(stage, steps, steps)
+	if rms, _ := clean.Measure(j.Dirty); math.IsNaN(rms) || math.IsInf(rms, 0) {
+		return errors.New("the dirty image overflows: flag the visibilities with absurd values")
+	}
+	j.FittedBeam = clean.FitBeam(j.PSF)
+	j.Beam = j.FittedBeam
+	return nil
 }
 
 func (j *job) warn(format string, args ...any) {
 	j.Warnings = append(j.Warnings, fmt.Sprintf(format, args...))
 }
 
+// convolve turns a model in Jy/pixel into a new image in Jy/beam.
+func (j *job) convolve(model *sky.Image) *sky.Image { return j.beamRestorer().Convolve(model) }
+
+func (j *job) beamRestorer() *clean.Restorer {
+	if j.restorer == nil {
+		j.restorer = clean.NewRestorer(j.Grid, j.Beam)
+	}
+	return j.restorer
+}
+
 // reconstruct takes the residual of a model from the visibilities, restores
 // it, measures it, and adds it to the result. The first call sets NoiseScales.
 func (j *job) reconstruct(ctx context.Context, name string, model *sky.Image, started time.Time) (*Reconstruction, error) {
-	return nil, errors.ErrUnsupported
+	residual, fit, err := j.operator.Residual(ctx, model)
+	if err != nil {
+		return nil, err
+	}
+	return j.add(name, model, residual, fit, started), nil
 }
 
-// noiseWeights returns 1/σ² for each sample of each band, once NoiseScales is set.
-func (j *job) noiseWeights() [][]float32 { return nil }
-
-// cleaned is a CLEAN reconstruction, with what a sampler needs to start from it.
-type cleaned struct {
-	*Reconstruction
-	points *sky.Image // the part of the model that is made of scale 0, in Jy/pixel
-	mask   []bool     // by pixel: where CLEAN found emission
-	noise  float64    // of the residual, in Jy/beam
+// add is reconstruct for a model whose residual is known.
+func (j *job) add(name string, model, residual *sky.Image, fit gridding.Fit, started time.Time) *Reconstruction {
+	if j.NoiseScales == nil {
+		j.NoiseScales = noiseScales(fit)
+	}
+	r := &Reconstruction{
+		Method: name, Model: model, Residual: residual, Image: j.beamRestorer().Restore(model, residual),
+		Flux: clean.Flux(model), ChiSquared: scaledChiSquared(fit, j.NoiseScales),
+	}
+	r.ResidualRMS, r.ResidualPeak = clean.Measure(residual)
+	r.Elapsed = time.Since(started)
+	j.Reconstructions = append(j.Reconstructions, r)
+	return r
 }
 
-// clean runs "hogbom" or "multiscale", and adds its reconstruction to the result.
-func (j *job) clean(ctx context.Context, name string) (*cleaned, error) {
-	return nil, errors.ErrUnsupported
+// noiseOperator returns the operator whose weights are the true 1/σ², once
+// NoiseScales is set.
+func (j *job) noiseOperator() (*gridding.Operator, error) {
+	return j.operator.Reweighted(gridding.Weighting{BandScale: j.NoiseScales})
 }

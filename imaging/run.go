@@ -4,7 +4,7 @@ package imaging
 
 import (
 	"context"
-	"errors"
+	"fmt"
 
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
@@ -12,10 +12,30 @@ import (
 
 // Run images data, which it does not change.
 func Run(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progress) (*Result, error) {
-	return nil, errors.ErrUnsupported
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	deconvolve, ok := methods[s.Method]
+	if !ok {
+		return nil, fmt.Errorf("the method %q is not built into this program", s.Method)
+	}
+	j, err := newJob(ctx, data, s, progress)
+	if err != nil {
+		return nil, err
+	}
+	if err := deconvolve(ctx, j); err != nil {
+		return nil, err
+	}
+	return j.Result, nil
 }
 
-// ChooseGrid returns the grid that Run would use.
+// ChooseGrid returns the grid that Run would use. Unless the settings give the
+// size, that takes a quick look at where the emission is.
 func ChooseGrid(ctx context.Context, data *uvdata.Set, s Settings) (Choice, error) {
-	return Choice{}, errors.ErrUnsupported
+	if err := s.Validate(); err != nil {
+		return Choice{}, err
+	}
+	j := &job{Result: &Result{}, data: data, settings: s}
+	err := j.chooseGrid(ctx)
+	return j.Choice, err
 }

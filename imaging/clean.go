@@ -1,0 +1,109 @@
+package imaging
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/visage/visage/clean"
+	"github.com/visage/visage/gridding"
+	"github.com/visage/visage/sky"
+)
+
+func init() {
+	for _, name := range []string{"hogbom", "multiscale"} {
+		register(name, func(ctx context.Context, j *job) error {
+			_, err := j.clean(ctx, name)
+			return err
+		})
+	}
+}
+
+// A PSF of twice the image's size is worth its cost up to smallImage pixels a
+// side, or up to twice that where the w-term's phase stays below flatPhase.
+const smallImage, flatPhase = 512, 0.1
+
+// cleaned is a CLEAN reconstruction, with what a sampler needs to start from it.
+type cleaned struct {
+	*Reconstruction
+	points *sky.Image // the part of the model that is made of scale 0, in Jy/pixel
+	mask   []bool     // by pixel: where CLEAN found emission
+	noise  float64    // of the residual, in Jy/beam
+}
+
+// clean runs "hogbom" or "multiscale", and adds its reconstruction to the
+// result. Only a diffusion method's job gets the points and the mask.
+func (j *job) clean(ctx context.Context, name string) (*cleaned, error) {
+	started := time.Now()
+	found, fit, err := j.deconvolve(ctx, name == "multiscale")
+	if err != nil {
+		return nil, err
+	}
+	c := &cleaned{Reconstruction: j.add(name, found.Model, found.Residual, fit, started), noise: clean.Noise(found.Residual)}
+	c.Iterations, c.MajorCycles, c.Stop = found.Components, found.MajorCycles, string(found.Stop)
+	if j.settings.Diffusion() {
+		c.points, c.mask = found.Points(), found.Support(j.FittedBeam.Major.In(j.Grid.Cell))
+	}
+	switch found.Stop {
+	case clean.Diverged:
+		j.warn("CLEAN diverged, and kept its best model, of %d components: try a lower mgain or gain, a mask, or a smaller cell", found.Components)
+	case clean.ReachedLimit:
+		j.warn("CLEAN reached niter, %d components, before its threshold", found.Components)
+	case clean.OnlyNoise:
+		j.warn("nothing stands above the noise, so the model is empty: check the field and its calibration")
+	case clean.ReachedThreshold:
+	}
+	return c, nil
+}
+
+// deconvolve runs the major cycles, and returns the fit of their model too.
+func (j *job) deconvolve(ctx context.Context, multiscale bool) (*clean.Result, gridding.Fit, error) {
+	s := j.settings
+	settings := clean.Settings{
+		MaxComponents: s.Niter, Gain: s.Gain, MajorGain: s.MGain,
+		Threshold: s.Threshold, AutoThreshold: s.AutoThreshold, AutoMask: s.AutoMask,
+		Mask: onSky(j.mask, j.Grid), ThermalNoise: j.operator.Noise() * math.Sqrt(varianceBound(j.data.Bands)),
+	}
+	psf, err := j.minorCyclePSF(ctx, &settings)
+	if err != nil {
+		return nil, gridding.Fit{}, err
+	}
+	if multiscale {
+		if settings.Scales = s.Scales; len(s.Scales) == 0 {
+			settings.Scales = clean.AutoScales(j.Grid, psf)
+		}
+	}
+	var latest *sky.Image
+	var fit gridding.Fit
+	found, err := clean.Deconvolve(ctx, j.Dirty, psf, func(ctx context.Context, model *sky.Image) (_ *sky.Image, err error) {
+		latest, fit, err = j.operator.Residual(ctx, model)
+		return latest, err
+	}, settings, j.progress)
+	if err == nil && found.Residual != latest {
+		fit, err = j.operator.Fit(ctx, found.Model)
+	}
+	return found, fit, err
+}
+
+// minorCyclePSF returns the PSF to deconvolve with, and sets its error. The
+// outer sidelobes are wrong where the PSF is cut off or the w-term turns them,
+// and away from the centre the main lobe is stretched.
+func (j *job) minorCyclePSF(ctx context.Context, settings *clean.Settings) (*sky.Image, error) {
+	side := max(j.Grid.Width, j.Grid.Height)
+	radius := min(1, float64(side)*float64(j.Grid.Cell)/2)
+	phase := math.Pi * j.coverage.deepest * radius * radius
+	var sidelobe float64
+	for x := range j.PSF.Width { // of rows and columns halfway to the edge
+		sidelobe = max(sidelobe, math.Abs(float64(j.PSF.At(x, j.PSF.Height/4))))
+	}
+	for y := range j.PSF.Height {
+		sidelobe = max(sidelobe, math.Abs(float64(j.PSF.At(j.PSF.Width/4, y))))
+	}
+	settings.PSFError = j.settings.Accuracy/10 + radius*j.coverage.deepest/j.coverage.longest/2
+	if side <= smallImage || side <= 2*smallImage && phase < flatPhase {
+		settings.PSFError += sidelobe * min(1, phase)
+		return j.operator.DoubledPSF(ctx)
+	}
+	settings.PSFError += sidelobe
+	return j.PSF, nil
+}

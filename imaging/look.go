@@ -1,0 +1,134 @@
+package imaging
+
+import (
+	"context"
+	"math"
+
+	"github.com/visage/visage/clean"
+	"github.com/visage/visage/sky"
+	"github.com/visage/visage/uvdata"
+)
+
+const (
+	// The first look has the full resolution, at lookCellsPerFringe. Each later
+	// one is up to lookZoom times as wide, on the baselines that its cell allows.
+	firstLookSize, wideLookSize = 384, 768
+	lookCellsPerFringe          = 2.5
+	lookZoom                    = 5
+	// A look needs this share of the weight; with less it would see only ghosts.
+	lookWeight = 0.2
+	// lookSamples bounds the work, by skipping rows.
+	lookSamples = 2 << 20
+	// Emission counts above lookSigma times the noise, and above artefactMargin
+	// times the deepest hole as far out: calibration errors make both signs.
+	lookSigma, artefactMargin = 6, 1.5
+)
+
+// lookSettings are those of a fast and shallow CLEAN.
+var lookSettings = Settings{Weight: "briggs", Robust: 1, Accuracy: 1e-3, Niter: 20000, Gain: 0.2, MGain: 0.8, AutoThreshold: 2, AutoMask: lookSigma}
+
+// findEmission returns how far emission reaches from the phase centre along
+// either axis, up to about limit, or 0 if there is none. It cleans ever wider
+// and coarser images, each of the data minus the models before it.
+func (j *job) findEmission(ctx context.Context, limit float64) (extent float64, err error) {
+	const stage = "choosing the size"
+	j.progress.Report(stage, 0, 1)
+	defer j.progress.Report(stage, 1, 1)
+	skip := uint64(j.coverage.samples/lookSamples + 1)
+	data := selectRows(j.data, func(r int, _ uvdata.Row) bool { return scramble(r)%skip == 0 })
+	weight := keepShorter(data, math.Inf(1))
+	finest := 1 / (lookCellsPerFringe * j.coverage.longest)
+	for size, radius, searched := firstLookSize, firstLookSize*finest/2, 0.0; searched < limit; size, radius = wideLookSize, radius*lookZoom {
+		radius = min(radius, limit)
+		side := min(size, max(minAutoSize, 2*int(math.Ceil(radius/finest))))
+		cell := max(finest, 2*radius/float64(side))
+		if keepShorter(data, 1.001/(lookCellsPerFringe*cell)) < lookWeight*weight {
+			break
+		}
+		reach, err := look(ctx, data, sky.Grid{Width: side, Height: side, Cell: sky.Angle(cell)})
+		if err != nil {
+			return 0, err
+		}
+		if reach > 0.9*searched {
+			extent = max(extent, reach)
+		}
+		searched = radius
+	}
+	return extent, nil
+}
+
+// scramble hashes a row's index, so that skipping rows skips no baseline whole.
+func scramble(r int) uint64 { return uint64(r) * 0x9e3779b97f4a7c15 >> 32 }
+
+// keepShorter flags the samples beyond a length in wavelengths, and returns
+// the weight that is left.
+func keepShorter(data *uvdata.Set, length float64) (weight float64) {
+	for _, band := range data.Bands {
+		for r, row := range band.Rows {
+			highest := length * uvdata.SpeedOfLight / math.Sqrt(row.U*row.U+row.V*row.V)
+			for c, frequency := range band.Freq {
+				i := r*len(band.Freq) + c
+				if frequency > highest {
+					band.Vis[i], band.Weight[i] = 0, 0
+				}
+				weight += float64(band.Weight[i])
+			}
+		}
+	}
+	return weight
+}
+
+// look cleans data on a grid, subtracts the model from them, and returns how
+// far its emission reaches.
+func look(ctx context.Context, data *uvdata.Set, grid sky.Grid) (reach float64, err error) {
+	j := &job{Result: &Result{Choice: Choice{Grid: grid}}, data: data, settings: lookSettings}
+	if j.coverage, err = measureCoverage(data); err != nil {
+		return 0, err
+	}
+	if err := j.makeDirty(ctx); err != nil {
+		return 0, err
+	}
+	found, _, err := j.deconvolve(ctx, true)
+	if err != nil || found.Components == 0 {
+		return 0, err
+	}
+	predicted, err := j.operator.Plan().Predict(ctx, found.Model)
+	if err != nil {
+		return 0, err
+	}
+	for b, band := range data.Bands {
+		for i, v := range predicted[b] {
+			band.Vis[i] -= v
+		}
+	}
+	return emissionReach(j.convolve(found.Model), found.Residual) * float64(grid.Cell), nil
+}
+
+// emissionReach returns the half-side, in cells, of the central square that
+// holds all believable emission, given a model in Jy/beam and its residual.
+func emissionReach(model, residual *sky.Image) float64 {
+	noise := float32(clean.Noise(residual))
+	rings := max(model.Width, model.Height)/2 + 1
+	brightest, deepest := make([]float32, rings), make([]float32, rings+1)
+	for y := range model.Height {
+		for x, v := range model.Row(y) {
+			ring := max(x-model.Width/2, model.Width/2-x, y-model.Height/2, model.Height/2-y)
+			restored := v + residual.At(x, y)
+			if v > noise && restored > brightest[ring] {
+				brightest[ring] = restored
+			}
+			if -restored > deepest[ring] {
+				deepest[ring] = -restored
+			}
+		}
+	}
+	for ring := rings - 1; ring >= 0; ring-- {
+		deepest[ring] = max(deepest[ring], deepest[ring+1])
+	}
+	for ring := rings - 1; ring >= 0; ring-- {
+		if brightest[ring] > max(lookSigma*noise, artefactMargin*deepest[ring*2/3]) {
+			return float64(ring) + 0.5
+		}
+	}
+	return 0
+}
