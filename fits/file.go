@@ -41,7 +41,7 @@ type File struct {
 
 // Open opens a file for reading. Its errors do not repeat the path.
 func Open(path string) (*File, error) {
-	handle, err := os.Open(path) //nolint:gosec // the user names the input
+	handle, err := os.Open(path)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, cause.Err
 	}
@@ -67,6 +67,27 @@ func NewFile(source io.ReaderAt, size int64) (*File, error) {
 		return nil, ErrNotFITS
 	}
 	return file, nil
+}
+
+// Contains reports whether path is a FITS file in which one of the first few
+// HDUs passes a test. It fails if the file is FITS but damaged.
+func Contains(path string, few int, test func(*HDU) bool) (bool, error) {
+	file, err := Open(path)
+	if errors.Is(err, ErrNotFITS) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	for hdu, err := range file.HDUs() {
+		if err != nil || test(hdu) {
+			return err == nil, err
+		}
+		if few--; few == 0 {
+			break
+		}
+	}
+	return false, nil
 }
 
 // Close releases the file.
@@ -101,7 +122,7 @@ func (f *File) HDUs() iter.Seq2[*HDU, error] {
 		offset := int64(0)
 		for range maxHDUs {
 			hdu, err := f.readHDU(offset)
-			if !yield(hdu, err) || err != nil || hdu == nil {
+			if !yield(hdu, err) || err != nil {
 				return
 			}
 			offset = hdu.offset + (hdu.size+blockSize-1)/blockSize*blockSize

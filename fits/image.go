@@ -46,7 +46,7 @@ func (f *File) ReadImage() (*Cube, error) {
 		case err != nil:
 		case hdu.HasGroups():
 			err = fmt.Errorf("%w but visibilities", ErrNoImage)
-		case cube == nil && hdu.isImage():
+		case cube == nil && hdu.IsImage():
 			cube, err = hdu.readCube(hdu.Axes, hdu.pixelReader())
 		case cube != nil && cube.Beam.Major == 0 && hdu.Text("EXTNAME") == "BEAMS":
 			cube.Beam, err = tableBeam(hdu)
@@ -61,7 +61,8 @@ func (f *File) ReadImage() (*Cube, error) {
 	return cube, f.Verify()
 }
 
-func (h *HDU) isImage() bool {
+// IsImage reports whether the HDU holds pixels on two axes or more.
+func (h *HDU) IsImage() bool {
 	return (!h.Has("XTENSION") || h.Text("XTENSION") == "IMAGE") && len(h.Axes) >= 2 && !slices.Contains(h.Axes, 0)
 }
 

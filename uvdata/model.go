@@ -60,6 +60,7 @@ type Band struct {
 // Set is the Stokes I data of one field, held in memory.
 type Set struct {
 	Header
-	Field Field
-	Bands []Band
+	Field  Field
+	Bands  []Band
+	Counts Counts // what Load kept and dropped
 }

@@ -63,7 +63,7 @@ type stagedFile struct{ temporary, path string }
 
 // Stage stores what fill writes in a hidden file beside path.
 func (g *Group) Stage(path string, fill func(io.Writer) error) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil { //nolint:gosec // the umask decides
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return cannotWrite(path, err)
 	}
 	file, err := createTemporary(filepath.Dir(path))
@@ -129,7 +129,7 @@ func checkFree(path string, overwrite bool) error {
 // createTemporary differs from os.CreateTemp in that the umask sets the mode.
 func createTemporary(folder string) (*os.File, error) {
 	name := filepath.Join(folder, ".visage-"+rand.Text())
-	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666) //nolint:gosec // the umask decides
+	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 }
 
 // cannotWrite names the user's path in place of the temporary one.

@@ -1,0 +1,176 @@
+package uvdata
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/visage/visage/internal/parallel"
+	"github.com/visage/visage/sky"
+)
+
+// ErrNoData marks a file, or a selection, that has nothing to image.
+var ErrNoData = errors.New("no usable Stokes I visibilities")
+
+// Load reads the selected Stokes I data into memory, on all cores. Rows and
+// bands with no usable sample are left out; the rest keep the file's order.
+func Load(ctx context.Context, path string, selection Selection, progress sky.Progress) (*Set, error) {
+	reader, _, err := Open(ctx, path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	defer reader.Close()
+	set, err := Read(ctx, reader, selection, progress)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return set, nil
+}
+
+// table gathers the rows of one setup, and a band for each of its cuts.
+type table struct {
+	rows  []Row
+	live  []bool
+	bands []Band
+}
+
+// Read is Load for a reader that is already open.
+func Read(ctx context.Context, reader Reader, selection Selection, progress sky.Progress) (*Set, error) {
+	layout := reader.Layout()
+	field, err := selection.pickField(layout)
+	if err != nil {
+		return nil, err
+	}
+	cuts, err := selection.cuts(layout)
+	if err != nil {
+		return nil, err
+	}
+	// Each span has its place before any is read, so workers decode straight into the set.
+	var spans []Span
+	var places []int
+	lengths := make([]int, len(cuts))
+	for _, span := range layout.Spans {
+		if span.Field == field && len(cuts[span.Setup]) > 0 {
+			spans, places = append(spans, span), append(places, lengths[span.Setup])
+			lengths[span.Setup] += span.Rows
+		}
+	}
+	if len(spans) == 0 {
+		return nil, nothingSelected(layout, field)
+	}
+	tables := make([]table, len(cuts))
+	for setup, rows := range lengths {
+		tables[setup] = newTable(rows, cuts[setup])
+	}
+	counts := make([]Counts, len(spans))
+	err = scan(ctx, reader, spans, progress, func(s *scanner, i int) error {
+		table, lo, hi := &tables[spans[i].Setup], places[i], places[i]+spans[i].Rows
+		if err := s.Read(spans[i], table.rows[lo:hi]); err != nil {
+			return err
+		}
+		var count Counts
+		for b, band := range table.bands {
+			width := len(band.Freq)
+			s.stokesI(&cuts[spans[i].Setup][b], table.rows[lo:hi],
+				band.Vis[lo*width:hi*width], band.Weight[lo*width:hi*width], table.live[lo:hi], &count)
+		}
+		counts[i] = count
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	set := &Set{Header: layout.Header, Field: layout.Fields[field]}
+	for _, count := range counts {
+		set.Counts.add(count)
+	}
+	if c := set.Counts; c.Usable == 0 {
+		return nil, fmt.Errorf("%w: %d are flagged, %d are not finite and %d are autocorrelations; check the flags and the selection",
+			ErrNoData, c.Flagged, c.NotFinite, c.Autocorrelations)
+	}
+	for i := range tables {
+		set.Bands = append(set.Bands, tables[i].compact()...)
+	}
+	set.addUnlistedStations(tables)
+	return set, nil
+}
+
+func nothingSelected(layout *Layout, field int) error {
+	var products []Product
+	for _, span := range layout.Spans {
+		if span.Field == field {
+			if products = layout.Setups[span.Setup].Products; parallelHands(products) != nil {
+				return fmt.Errorf("%w: field %d has none in the selected windows and channels", ErrNoData, layout.Fields[field].ID)
+			}
+		}
+	}
+	return fmt.Errorf("%w: it holds only cross-hands or polarised products %v; export it again with I, RR, LL, XX or YY",
+		ErrNoData, products)
+}
+
+func newTable(rows int, cuts []cut) table {
+	t := table{rows: make([]Row, rows), live: make([]bool, rows)}
+	for _, part := range cuts {
+		samples := rows * len(part.freq)
+		t.bands = append(t.bands, Band{
+			Window: part.window, Freq: part.freq, Vis: make([]complex64, samples), Weight: make([]float32, samples),
+		})
+	}
+	return t
+}
+
+// compact drops the rows that are not live, and returns the bands that have data.
+func (t *table) compact() []Band {
+	t.rows = keepRows(t.rows, t.live, 1)
+	parallel.For(2*len(t.bands), func(_, task int) {
+		if band := &t.bands[task/2]; task%2 == 0 {
+			band.Rows, band.Vis = t.rows, keepRows(band.Vis, t.live, len(band.Freq))
+		} else {
+			band.Weight = keepRows(band.Weight, t.live, len(band.Freq))
+		}
+	})
+	return slices.DeleteFunc(t.bands, func(band Band) bool {
+		return !slices.ContainsFunc(band.Weight, func(w float32) bool { return w > 0 })
+	})
+}
+
+// keepRows moves the live rows, of width elements each, to the front.
+func keepRows[T any](values []T, live []bool, width int) []T {
+	kept := 0
+	for r := range live {
+		if live[r] {
+			if kept != r {
+				copy(values[kept*width:], values[r*width:(r+1)*width])
+			}
+			kept++
+		}
+	}
+	return values[:kept*width]
+}
+
+// addUnlistedStations gives an entry to each station that only the rows know of.
+func (s *Set) addUnlistedStations(tables []table) {
+	listed, index := int32(len(s.Stations)), map[int32]int32{}
+	eachUnlisted := func(visit func(station *int32)) {
+		for _, t := range tables {
+			for r := range t.rows {
+				for _, station := range [2]*int32{&t.rows[r].Station1, &t.rows[r].Station2} {
+					if *station >= listed {
+						visit(station)
+					}
+				}
+			}
+		}
+	}
+	if eachUnlisted(func(station *int32) { index[*station] = 0 }); len(index) == 0 {
+		return
+	}
+	s.Stations = slices.Clone(s.Stations)
+	for _, station := range slices.Sorted(maps.Keys(index)) {
+		index[station] = int32(len(s.Stations))
+		s.Stations = append(s.Stations, Station{Name: fmt.Sprintf("ANT%d", station-listed)})
+	}
+	eachUnlisted(func(station *int32) { *station = index[*station] })
+}
