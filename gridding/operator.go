@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
@@ -43,7 +44,7 @@ func NewOperator(bands []uvdata.Band, grid sky.Grid, weighting Weighting, option
 	if err := errors.Join(checkShape(bands, vis, "visibilities"), checkShape(bands, weights, "weights")); err != nil {
 		return nil, err
 	}
-	data := &observed{plan: plan, vis: make([]complex64, plan.Len()), noiseWeights: plan.sortWeights(weights)}
+	data := &observed{plan: plan, vis: memory.Make[complex64](plan.Len()), noiseWeights: plan.sortWeights(weights)}
 	plan.sortVisibilities(data.vis, vis)
 	return data.weigh(weighting)
 }

@@ -3,6 +3,7 @@ package gridding
 import (
 	"sort"
 
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/uvdata"
 )
@@ -80,7 +81,7 @@ func (p *Plan) unsortVisibilities(sorted []complex64) [][]complex64 {
 }
 
 func (p *Plan) sortWeights(weights [][]float32) []float32 {
-	sorted := make([]float32, p.Len())
+	sorted := memory.Make[float32](p.Len())
 	p.eachSource(func(band, lo int, depths []depth, first uint32) {
 		dst, src := sorted[lo:][:len(depths)], weights[band]
 		for i, d := range depths {
@@ -104,7 +105,7 @@ func (p *Plan) unsortWeights(sorted []float32) [][]float32 {
 func byBand[T any](starts bandStarts) [][]T {
 	values := make([][]T, len(starts.of)-1)
 	for b := range values {
-		values[b] = make([]T, starts.of[b+1]-starts.of[b])
+		values[b] = memory.Make[T](starts.of[b+1] - starts.of[b])
 	}
 	return values
 }

@@ -3,7 +3,7 @@ package gridding
 import (
 	"math"
 
-	"github.com/visage/visage/internal/fft"
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
 )
@@ -23,9 +23,9 @@ func (p *Plan) newPixelTables(flat bool) pixelTables {
 	width, lanes := p.grid.Width, p.lanes
 	t := pixelTables{strips: (width + lanes - 1) / lanes, distances: p.grid.Height/2 + 1}
 	stride := t.distances * lanes
-	t.correction, t.phase = fft.Aligned(t.strips*stride), make([]int32, stride)
+	t.correction, t.phase = memory.Make[float32](t.strips*stride), make([]int32, stride)
 	if p.w.step > 0 {
-		t.phase = make([]int32, t.strips*stride)
+		t.phase = memory.Make[int32](t.strips * stride)
 	}
 	cell2 := float64(p.grid.Cell * p.grid.Cell)
 	alongX, places := make([]float64, width/2+1), make([][2]int, width/2+1)
@@ -108,7 +108,7 @@ func (p *Plan) paint(model *sky.Image) {
 
 // develop returns the canvas, corrected and scaled.
 func (p *Plan) develop(scale float32) *sky.Image {
-	image := sky.NewImage(p.grid)
+	image := &sky.Image{Grid: p.grid, Pix: memory.Make[float32](p.grid.Len())}
 	p.eachVector(image, func(pixels, canvas, correction []float32) {
 		for i, c := range correction {
 			pixels[i] = canvas[i] * scale * c

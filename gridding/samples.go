@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/uvdata"
 )
@@ -127,7 +128,7 @@ func (p *Plan) sortSamples(flagged bool) []int {
 		tileStarts[tile+1] = int(at)
 	}
 	p.starts.total = tileStarts[tiles]
-	p.uv, p.depths = make([][2]uint32, p.Len()+overread), make([]depth, p.Len()+overread)
+	p.uv, p.depths = memory.Make[[2]uint32](p.Len()+overread), memory.Make[depth](p.Len()+overread)
 	parallel.For(shares, func(_, share int) { p.placeShare(share, shares, flagged, next[share]) })
 	if p.w.bins > 1 {
 		sorters := make([]binSorter, parallel.Workers())

@@ -1,6 +1,9 @@
 package gridding
 
-import "github.com/visage/visage/internal/fft"
+import (
+	"github.com/visage/visage/internal/fft"
+	"github.com/visage/visage/internal/memory"
+)
 
 // A job grids into a tile buffer, indexed by [u][v][plane][re, im], so that a
 // cell is one vector. Its result is a patch, indexed by [plane][strip of v][u]
@@ -57,8 +60,8 @@ type tileWork struct {
 func (l *layout) newTileWork() tileWork {
 	size := l.patchRows() * tileRow(l.lanes)
 	t := tileWork{
-		tile: fft.Aligned(size), total: fft.Aligned(size), taps: fft.Aligned(maxSupport * 2 * blockSamples),
-		weights: fft.Aligned(blockSamples * l.lanes), sums: fft.Aligned(blockSamples * l.lanes),
+		tile: memory.Make[float32](size), total: memory.Make[float32](size), taps: memory.Make[float32](maxSupport * 2 * blockSamples),
+		weights: memory.Make[float32](blockSamples * l.lanes), sums: memory.Make[float32](blockSamples * l.lanes),
 		unitValues: make([]complex64, blockSamples), unitWeights: make([]float32, blockSamples),
 	}
 	for i := range blockSamples {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/visage/visage/internal/fft"
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
 )
@@ -60,7 +61,7 @@ type worker struct {
 
 func (p *Plan) scratchValues() []complex64 {
 	if p.work.values == nil {
-		p.work.values = make([]complex64, p.Len())
+		p.work.values = memory.Make[complex64](p.Len())
 	}
 	return p.work.values
 }
@@ -69,12 +70,12 @@ func (p *Plan) scratchValues() []complex64 {
 func (p *Plan) begin() {
 	w := &p.work
 	if w.canvas == nil {
-		w.patches = fft.Aligned(p.mostJobs * p.patchSize())
-		w.halfway = fft.Aligned(p.pixels.strips * p.stride)
-		w.canvas = fft.Aligned(2 * len(p.pixels.correction))
+		w.patches = memory.Make[float32](p.mostJobs * p.patchSize())
+		w.halfway = memory.Make[float32](p.pixels.strips * p.stride)
+		w.canvas = memory.Make[float32](2 * len(p.pixels.correction))
 	}
 	for len(w.workers) < parallel.Workers() {
-		w.workers = append(w.workers, worker{p.newTileWork(), fft.Aligned(2 * p.lanes * max(p.sizeU, p.sizeV))})
+		w.workers = append(w.workers, worker{p.newTileWork(), memory.Make[float32](2 * p.lanes * max(p.sizeU, p.sizeV))})
 	}
 	parallel.For(p.pixels.strips, func(_, strip int) { clear(p.canvasOf(strip)) })
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
@@ -107,7 +108,7 @@ func (w Weighting) Weights(bands []uvdata.Band, grid sky.Grid) ([][]float32, err
 	sin, cos := math.Sincos(float64(w.Taper.PA))
 	weights := make([][]float32, len(bands))
 	for b, band := range bands {
-		weights[b] = make([]float32, len(band.Weight))
+		weights[b] = memory.Make[float32](len(band.Weight))
 		channels, scale := len(band.Freq), w.scale(b)
 		parallel.Chunks(len(band.Rows), 1+chunkSamples/(channels+1), func(_, lo, hi int) {
 			for r := lo; r < hi; r++ {
@@ -162,7 +163,7 @@ func newDensity(bands []uvdata.Band, grid sky.Grid, reach extent, scale func(ban
 		halfU: int(min(reach.u*fieldU, limit)) + 1, sizeV: int(min(reach.v*fieldV, limit)) + 1,
 		far: map[uvCell]float64{},
 	}
-	d.near = make([]float64, 2*d.halfU*d.sizeV)
+	d.near = memory.Make[float64](2 * d.halfU * d.sizeV)
 	for b, band := range bands {
 		channels, scale := len(band.Freq), scale(b)
 		for r := range band.Rows {

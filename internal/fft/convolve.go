@@ -3,6 +3,7 @@ package fft
 import (
 	"sync"
 
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 )
 
@@ -50,14 +51,14 @@ type Scratch struct {
 
 // NewScratch returns memory for [Convolver.ApplySerial].
 func (c *Convolver) NewScratch() *Scratch {
-	s := &Scratch{rows: Aligned(c.rowStrips * c.stride)}
+	s := &Scratch{rows: memory.Make[float32](c.rowStrips * c.stride)}
 	c.provide(s, 1)
 	return s
 }
 
 func (c *Convolver) provide(s *Scratch, workers int) {
 	for len(s.strips) < workers {
-		s.strips = append(s.strips, Aligned(2*c.lanes*max(c.alongX.n, c.rowStrips*c.lanes)))
+		s.strips = append(s.strips, memory.Make[float32](2*c.lanes*max(c.alongX.n, c.rowStrips*c.lanes)))
 	}
 }
 

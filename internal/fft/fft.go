@@ -8,7 +8,6 @@ package fft
 import (
 	"fmt"
 	"math"
-	"unsafe"
 
 	"github.com/visage/visage/internal/simd"
 )
@@ -50,14 +49,6 @@ func activeKernels() *kernels {
 
 // Lanes is the number of transforms in a strip, for plans made now.
 func Lanes() int { return activeKernels().lanes }
-
-// Aligned returns n zeros that start on a cache line.
-func Aligned(n int) []float32 {
-	const line = 16
-	buffer := make([]float32, n+line)
-	skip := int(-uintptr(unsafe.Pointer(&buffer[0])) / 4 % line)
-	return buffer[skip : skip+n : skip+n]
-}
 
 // Plan is a transform of one length. It is safe for concurrent use.
 type Plan struct {

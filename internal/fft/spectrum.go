@@ -1,6 +1,9 @@
 package fft
 
-import "github.com/visage/visage/internal/parallel"
+import (
+	"github.com/visage/visage/internal/memory"
+	"github.com/visage/visage/internal/parallel"
+)
 
 // Spectrum is a transfer function in the order that convolvers use. It serves
 // each [Convolver] with the same grid.
@@ -14,7 +17,7 @@ type Spectrum struct {
 // (−kx, −ky). Ones give the identity.
 func (c *Convolver) NewSpectrum(gain []float32) *Spectrum {
 	width, height := c.alongX.n, c.alongY.n
-	s := &Spectrum{width: width, height: height, lanes: c.lanes, gain: Aligned(c.rowStrips * c.lanes * width)}
+	s := &Spectrum{width: width, height: height, lanes: c.lanes, gain: memory.Make[float32](c.rowStrips * c.lanes * width)}
 	norm := float32(1 / float64(width*height))
 	kx, ky := c.alongX.frequencies(), c.alongY.frequencies()
 	parallel.For(c.rowStrips, func(_, i int) {
