@@ -64,7 +64,7 @@ func (p *painter) core(at point, peak float64) {
 
 // galaxy paints two lobes, perhaps with hot spots, jets and a core.
 func (p *painter) galaxy() {
-	centre, axis, size := p.somewhere(0.1), p.angle(), p.side()*p.logUniform(0.1, 0.9)
+	centre, axis, size := p.somewhere(0.1), p.angle(), p.side()*p.logUniform(0.15, 1.2)
 	shape, roughness, edgeBrightened := p.envelope(), p.uniform(0.3, 1), p.chance(0.6)
 	for side := range 2 {
 		angle, length := axis+math.Pi*float64(side)+0.2*p.NormFloat64(), size*p.uniform(0.7, 1.2)

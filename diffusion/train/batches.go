@@ -21,21 +21,36 @@ type batch struct {
 	keys  []float32 // of each scene's noise
 }
 
-// draw fills b with the scenes of a step, which depend on it and the seed alone.
+// draw fills b with the scenes of a step, which depend on it and the seed
+// alone. Each scene serves twice, transposed and at another brightness, so that
+// the cores keep up with a GPU.
 func (b *batch) draw(source *skies.Source, r Recipe, step int) {
-	grid := sky.Grid{Width: r.Crop, Height: r.Crop}
-	parallel.For(r.Batch, func(_, i int) {
-		key := device.Key(r.Seed, step, i)
-		device.PutKey(b.keys[2*i:], key)
-		random := rand.New(rand.NewPCG(key, 0))
-		scene := &sky.Image{Grid: grid, Pix: b.clean[i*grid.Len() : (i+1)*grid.Len()]}
+	side := r.Crop
+	parallel.Chunks(r.Batch, 2, func(_, lo, hi int) {
+		random := rand.New(rand.NewPCG(device.Key(r.Seed, step, lo), 0))
+		scene := &sky.Image{Grid: sky.Grid{Width: side, Height: side}, Pix: b.clean[lo*side*side : (lo+1)*side*side]}
 		source.Draw(scene, random)
-		// The power favours faint scenes, where the prior has most to say.
-		norm := float32(faintestNorm * math.Pow(brightestNorm/faintestNorm, math.Pow(random.Float64(), 1.25)))
-		for j := range scene.Pix {
-			scene.Pix[j] *= norm
+		if hi > lo+1 {
+			twin, norm := b.clean[(lo+1)*side*side:], drawNorm(random)
+			for y := range side {
+				for x, v := range scene.Row(y) {
+					twin[x*side+y] = norm * v
+				}
+			}
+		}
+		norm := drawNorm(random)
+		for i := range scene.Pix {
+			scene.Pix[i] *= norm
+		}
+		for i := lo; i < hi; i++ {
+			device.PutKey(b.keys[2*i:], random.Uint64())
 		}
 	})
+}
+
+// drawNorm favours faint scenes, where the prior has most to say.
+func drawNorm(random *rand.Rand) float32 {
+	return float32(faintestNorm * math.Pow(brightestNorm/faintestNorm, math.Pow(random.Float64(), 1.25)))
 }
 
 // batches draws the steps from first on in the background, ahead of the

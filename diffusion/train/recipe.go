@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 
+	"go.yaml.in/yaml/v3"
+
+	"github.com/visage/visage"
 	"github.com/visage/visage/diffusion/unet"
 )
 
@@ -15,27 +18,43 @@ const (
 )
 
 // Recipe is all that decides a training run, apart from its images and the
-// weights it starts from. It is stored with the prior.
+// weights it starts from. It is stored with the prior. Each field is a key
+// under "train" in config.yaml, which explains it, and a flag of visage train.
 type Recipe struct {
-	unet.Architecture
-	Steps     int     `json:"steps"`
-	Batch     int     `json:"batch"`     // scenes in a step
-	Crop      int     `json:"crop"`      // a scene's side, in pixels
-	Rate      float64 `json:"rate"`      // Adam's highest learning rate
-	Generated float64 `json:"generated"` // share of scenes that are generated, not taken from the images
-	Seed      uint64  `json:"seed"`
+	Widths    []int   `json:"widths" mapstructure:"widths" help:"channels of each level of the network"`
+	Blocks    []int   `json:"blocks" mapstructure:"blocks" help:"residual blocks of each level"`
+	Steps     int     `json:"steps" mapstructure:"steps" help:"training steps"`
+	Batch     int     `json:"batch" mapstructure:"batch" help:"scenes in a step"`
+	Crop      int     `json:"crop" mapstructure:"crop" help:"a scene's side, in pixels"`
+	Rate      float64 `json:"rate" mapstructure:"rate" help:"highest learning rate"`
+	Generated float64 `json:"generated" mapstructure:"generated" help:"share of scenes that are generated, not taken from the images"`
+	Seed      uint64  `json:"seed" mapstructure:"seed" help:"the same seed gives the same prior"`
+}
+
+// DefaultRecipe returns the defaults of config.yaml.
+func DefaultRecipe() Recipe {
+	var config struct{ Train Recipe }
+	if err := yaml.Unmarshal([]byte(visage.Config), &config); err != nil {
+		panic("the built-in config.yaml is broken: " + err.Error())
+	}
+	return config.Train
+}
+
+func (r Recipe) architecture() unet.Architecture {
+	return unet.Architecture{Widths: r.Widths, Blocks: r.Blocks}
 }
 
 // Validate says why the recipe cannot be followed, if so.
 func (r Recipe) Validate() error {
-	if err := r.Architecture.Validate(); err != nil {
+	if err := r.architecture().Validate(); err != nil {
 		return err
 	}
+	multiple := r.architecture().Multiple()
 	switch {
 	case r.Steps < 0:
 		return errors.New("steps is negative; give 0 or more")
-	case r.Crop < r.Multiple() || r.Crop > maxCrop || r.Crop%r.Multiple() != 0:
-		return fmt.Errorf("crop is %d; this network needs a multiple of %d, up to %d", r.Crop, r.Multiple(), maxCrop)
+	case r.Crop < multiple || r.Crop > maxCrop || r.Crop%multiple != 0:
+		return fmt.Errorf("crop is %d; this network needs a multiple of %d, up to %d", r.Crop, multiple, maxCrop)
 	case r.Batch < 1 || r.Batch > maxBatchPixels/(r.Crop*r.Crop):
 		return fmt.Errorf("batch is %d; with this crop give 1 to %d", r.Batch, maxBatchPixels/(r.Crop*r.Crop))
 	case !(r.Rate > 0 && r.Rate <= 0.1):

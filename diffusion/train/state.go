@@ -51,13 +51,14 @@ func Start(recipe Recipe, parent *unet.File) (*State, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.Recipe.Architecture, s.Parent, s.weights = parent.Architecture, &record, slices.Clone(parent.Weights)
+		s.Recipe.Widths, s.Recipe.Blocks = parent.Widths, parent.Blocks
+		s.Parent, s.weights = &record, slices.Clone(parent.Weights)
 	}
 	if err := s.Recipe.Validate(); err != nil {
 		return nil, err
 	}
 	if parent == nil {
-		s.weights = unet.NewModel(recipe.Architecture, recipe.Seed).Weights
+		s.weights = unet.NewModel(recipe.architecture(), recipe.Seed).Weights
 	}
 	s.average, s.mean, s.square = slices.Clone(s.weights), make([]float32, len(s.weights)), make([]float32, len(s.weights))
 	return s, nil
@@ -77,13 +78,13 @@ func Resume(checkpoint *unet.File) (*State, error) {
 	if s.Step < 0 {
 		return nil, errors.New("the checkpoint's step is negative; start a new run")
 	}
-	s.Recipe.Architecture = checkpoint.Architecture
+	s.Recipe.Widths, s.Recipe.Blocks = checkpoint.Widths, checkpoint.Blocks
 	return s, s.Recipe.Validate()
 }
 
 // Model is the prior as trained so far. It shares memory with s.
 func (s *State) Model() *unet.Model {
-	return &unet.Model{Architecture: s.Recipe.Architecture, Weights: s.average}
+	return &unet.Model{Architecture: s.Recipe.architecture(), Weights: s.average}
 }
 
 // WritePrior stores the prior as trained so far.

@@ -42,7 +42,7 @@ func newStepper(d device.Device, s *State) (*stepper, error) {
 		Shape: shape, Noisy: t.Floats(shape.Len()), Clean: t.Floats(shape.Len()),
 		Weights: t.adam.Weights, Gradient: t.adam.Gradient, Loss: t.Floats(r.Batch),
 	}
-	backpropagate, err := r.Backpropagation(&t.Arena, t.lesson)
+	backpropagate, err := r.architecture().Backpropagation(&t.Arena, t.lesson)
 	if err != nil {
 		return t, err
 	}

@@ -1,0 +1,105 @@
+package diffusion
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/visage/visage/diffusion/unet"
+	"github.com/visage/visage/internal/device"
+	"github.com/visage/visage/sky"
+)
+
+// Data is what the samples must fit: a *Gridded or a *Visibilities.
+type Data interface {
+	// problem checks the data and says how to sample them.
+	problem() (problem, error)
+}
+
+// problem is data in the sampler's own unit of brightness.
+type problem struct {
+	grid        sky.Grid
+	unit        float64    // the sampler's unit, in that of the data's images
+	start       *sky.Image // the first x is this plus noise; nil is blank
+	support     []bool     // by pixel: where there may be emission; nil is everywhere
+	first, last float64    // noise levels
+	newStep     func(c *chains) dataStep
+}
+
+// dataStep takes chains from the denoiser's estimate at one noise level to
+// the noisy image at the next.
+type dataStep interface {
+	// prepare tells the device about step number n, from sigma to next.
+	prepare(ctx context.Context, n int, sigma, next float64) error
+	// call makes the kernel calls, which are recorded once for all steps.
+	call()
+}
+
+// Sampler is DDRM.
+type Sampler struct {
+	Prior    *unet.Model
+	Device   Device
+	Steps    int // noise levels, and so calls of the network for each sample
+	Schedule Schedule
+	Seed     uint64
+	Progress sky.Progress
+}
+
+// Sample draws n images that fit the data, and hands them to yield in order.
+// Each depends on the seed and its number, and not on the device's batches.
+func (s Sampler) Sample(ctx context.Context, data Data, n int, yield func(*sky.Image)) error {
+	if s.Steps < 2 || n < 1 {
+		return fmt.Errorf("cannot draw %d samples in %d steps; ask for at least 1 sample and 2 steps", n, s.Steps)
+	}
+	p, err := data.problem()
+	if err != nil {
+		return err
+	}
+	levels, err := s.Schedule.Levels(p.first, p.last, s.Steps)
+	if err != nil {
+		return err
+	}
+	c, err := s.largestChains(p, n)
+	if err != nil {
+		return err
+	}
+	defer c.Free()
+
+	batch := c.shape.Batch
+	total := (n + batch - 1) / batch * s.Steps
+	for first := 0; first < n; first += batch {
+		report := func(step int) { s.Progress.Report("sampling", first/batch*s.Steps+step, total) }
+		samples, err := c.run(ctx, levels, s.Seed, first, report)
+		if err != nil {
+			return err
+		}
+		for _, sample := range samples[:min(batch, n-first)] {
+			yield(sample)
+		}
+	}
+	s.Progress.Report("sampling", total, total)
+	return nil
+}
+
+// largestChains prepares as many of n samples at once as suit the device and
+// fit in its memory.
+func (s Sampler) largestChains(p problem, n int) (*chains, error) {
+	// Filters transform two images for the price of one.
+	limit := max(2, s.Device.BatchPixels()/p.grid.Len()&^1)
+	for {
+		batches := (n + limit - 1) / limit
+		batch := (n + batches - 1) / batches
+		c, err := newChains(s.Device, s.Prior, p, batch)
+		if err == nil {
+			return c, nil
+		}
+		c.Free()
+		if !errors.Is(err, device.ErrOutOfMemory) {
+			return nil, err
+		}
+		if batch == 1 {
+			return nil, fmt.Errorf("one image of %d × %d: %w; use a smaller size, or the CPU", p.grid.Width, p.grid.Height, err)
+		}
+		limit = batch / 2
+	}
+}
