@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"go.yaml.in/yaml/v3"
-
-	"github.com/visage/visage"
 	"github.com/visage/visage/internal/options"
 	"github.com/visage/visage/sky"
 )
@@ -54,15 +51,7 @@ const (
 
 // DefaultSettings returns the defaults of config.yaml.
 func DefaultSettings() Settings {
-	var values map[string]any
-	var s Settings
-	err := yaml.Unmarshal([]byte(visage.Config), &values)
-	if err == nil {
-		err = options.Apply(&s, values)
-	}
-	if err != nil {
-		panic("the built-in config.yaml is broken: " + err.Error())
-	}
+	s, _ := DefaultConfig().Settings("") // each value was checked when the file was read
 	return s
 }
 

@@ -24,11 +24,15 @@ func outputFlag(cmd *cobra.Command) (string, error) {
 	return output, nil
 }
 
+func overwriteFlag(cmd *cobra.Command) bool {
+	overwrite, _ := cmd.Flags().GetBool("overwrite")
+	return overwrite
+}
+
 // checkOutputs is called before the work starts. It refuses an output that is
 // one of the inputs or the config file, by any name, one that exists unless
 // --overwrite is given, and one that could not be written. It leaves nothing behind.
 func checkOutputs(cmd *cobra.Command, outputs, inputs []string) error {
-	overwrite, _ := cmd.Flags().GetBool("overwrite")
 	config, _ := cmd.Flags().GetString("config")
 	inputs = append([]string{config}, inputs...)
 	for _, output := range outputs {
@@ -38,7 +42,7 @@ func checkOutputs(cmd *cobra.Command, outputs, inputs []string) error {
 			}
 		}
 	}
-	return atomicfile.Check(overwrite, outputs...)
+	return atomicfile.Check(overwriteFlag(cmd), outputs...)
 }
 
 func sameFile(a, b string) bool {

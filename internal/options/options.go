@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Option is one field of a struct of settings.
@@ -82,6 +83,14 @@ func (o Option) Value() any {
 // String is the field as Set reads it.
 func (o Option) String() string { return Text(o.Value()) }
 
+// Kind is a word for the field's type, such as "int", "angle" or "list".
+func (o Option) Kind() string {
+	if o.field.Kind() == reflect.Slice {
+		return "list"
+	}
+	return strings.ToLower(strings.TrimSuffix(o.field.Type().Name(), "64"))
+}
+
 // Set parses text into the field.
 func (o Option) Set(text string) error {
 	text = strings.TrimSpace(text)
@@ -110,6 +119,9 @@ func parse(field reflect.Value, text string) error {
 	if unmarshaler, ok := field.Addr().Interface().(encoding.TextUnmarshaler); ok {
 		return unmarshaler.UnmarshalText([]byte(text))
 	}
+	if duration, ok := field.Addr().Interface().(*time.Duration); ok {
+		return parseDuration(duration, text)
+	}
 	switch field.Kind() {
 	case reflect.String:
 		field.SetString(text)
@@ -129,6 +141,13 @@ func parse(field reflect.Value, text string) error {
 		}
 	default:
 		return parseNumber(field, text)
+	}
+	return nil
+}
+
+func parseDuration(duration *time.Duration, text string) (err error) {
+	if *duration, err = time.ParseDuration(strings.NewReplacer(" ", "", "min", "m").Replace(strings.ToLower(text))); err != nil {
+		return fmt.Errorf("%q is not a time with a unit, such as 30s, 10min or 1.5h", text)
 	}
 	return nil
 }

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/visage/visage/imaging"
+	"github.com/visage/visage/sky"
+)
+
+// table aligns rows of cells in columns. Flush it when done.
+type table struct{ *tabwriter.Writer }
+
+func newTable(out io.Writer) table { return table{tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)} }
+
+// row writes cells as text: control characters from a file's header do not reach the terminal.
+func (t table) row(cells ...any) {
+	texts := make([]string, len(cells))
+	for i, cell := range cells {
+		texts[i] = strings.Map(func(r rune) rune {
+			if strconv.IsPrint(r) {
+				return r
+			}
+			return '?'
+		}, fmt.Sprint(cell))
+	}
+	fmt.Fprintln(t, strings.Join(texts, "\t"))
+}
+
+func (t table) choice(c imaging.Choice) {
+	because := func(reason string) string {
+		if reason == "" {
+			return ""
+		}
+		return " (" + reason + ")"
+	}
+	t.row("Cell", c.Grid.Cell.String()+because(c.CellReason))
+	t.row("Size", fmt.Sprintf("%d × %d, %s across%s", c.Grid.Width, c.Grid.Height, c.Grid.Cell*sky.Angle(c.Grid.Width), because(c.SizeReason)))
+}
+
+// methods writes a column for each reconstruction.
+func (t table) methods(reconstructions []*imaging.Reconstruction) {
+	perBeam := func(value float64) string { return sky.Flux(value).String() + "/beam" }
+	line := func(label string, cell func(m *imaging.Reconstruction) any) {
+		cells := []any{label}
+		for _, m := range reconstructions {
+			cells = append(cells, cell(m))
+		}
+		t.row(cells...)
+	}
+	line("", func(m *imaging.Reconstruction) any { return m.Title() })
+	line("Flux", func(m *imaging.Reconstruction) any { return m.Flux })
+	line("Peak", func(m *imaging.Reconstruction) any { return perBeam(m.Image.Peak()) })
+	line("Residual rms", func(m *imaging.Reconstruction) any { return perBeam(m.ResidualRMS) })
+	line("Residual peak", func(m *imaging.Reconstruction) any { return perBeam(m.ResidualPeak) })
+	line("χ²", func(m *imaging.Reconstruction) any { return fmt.Sprintf("%.3f", m.ChiSquared) })
+	line("Iterations", func(m *imaging.Reconstruction) any { return m.Iterations })
+	line("Ended", func(m *imaging.Reconstruction) any { return m.Stop })
+	line("Time", func(m *imaging.Reconstruction) any { return fmt.Sprintf("%.2f s", m.Elapsed.Seconds()) })
+}

@@ -1,0 +1,29 @@
+package imaging
+
+import (
+	"fmt"
+
+	"github.com/visage/visage"
+	"github.com/visage/visage/fits"
+	"github.com/visage/visage/internal/options"
+)
+
+// meta is the header that all the images share.
+func (p Products) meta() fits.Meta {
+	meta := p.Data.ImageMeta()
+	meta.History = History(p.Inputs, &p.Settings)
+	return meta
+}
+
+// History returns the lines of FITS HISTORY that record this program's
+// version, the inputs, and the *Settings or *Simulation that were used.
+func History(inputs []string, settings any) []string {
+	lines := []string{"visage " + visage.Version()}
+	for _, input := range inputs {
+		lines = append(lines, "input: "+input)
+	}
+	for _, option := range options.Of(settings) {
+		lines = append(lines, fmt.Sprintf("%s: %s", option.Key, option))
+	}
+	return lines
+}

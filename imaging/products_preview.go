@@ -1,0 +1,72 @@
+package imaging
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/visage/visage/imaging/report"
+	"github.com/visage/visage/sky"
+)
+
+// methodTitles spells the methods for people.
+var methodTitles = map[string]string{"hogbom": "Högbom CLEAN", "multiscale": "Multi-scale CLEAN", "ddrm": "DDRM"}
+
+// Title is the method's name as a figure or a table gives it.
+func (r *Reconstruction) Title() string { return cmp.Or(methodTitles[r.Method], r.Method) }
+
+// Preview lays out preview.png: a row for each method, whose panels share
+// their colour scales with those above and below them.
+func (p Products) Preview() report.Figure {
+	r, meta := p.Result, p.Data.ImageMeta()
+	facts := []string{meta.Telescope, sky.Frequency(meta.Frequency).String(), "centre " + meta.Centre.String(), "beam " + r.Beam.String()}
+	figure := report.Figure{
+		Title:    cmp.Or(meta.Object, "Unnamed field"),
+		Subtitle: strings.TrimLeft(strings.Join(facts, "  ·  "), " ·"),
+	}
+	// A dirty image has sidelobes of some percent, so a deeper stretch would show only those.
+	dirty := report.Panel{
+		Title: "Dirty image", Note: peakNote(r.Dirty), Image: r.Dirty, Per: "beam", Beam: r.FittedBeam,
+		Scale: report.Brightness(0.05*r.Dirty.Peak(), r.Dirty),
+	}
+	if r.Final() == nil {
+		psf := report.Panel{Title: "Point spread function", Image: r.PSF, Scale: report.Brightness(0.05, r.PSF), Beam: r.FittedBeam}
+		figure.Rows = [][]report.Panel{{dirty, psf}}
+		return figure
+	}
+	figure.Rows = methodPanels(r)
+	if final := r.Final(); final.ImageStd != nil {
+		figure.Rows[0] = append(figure.Rows[0], dirty)
+		last := &figure.Rows[len(figure.Rows)-1]
+		*last = append(*last, report.Panel{
+			Title: final.Title() + " 1σ error", Note: peakNote(final.ImageStd), Image: final.ImageStd,
+			Scale: report.Uncertainty(final.ImageStd), Per: "beam", Beam: r.Beam,
+		})
+	} else { // CLEAN's components are no picture
+		figure.Rows[0] = []report.Panel{dirty, figure.Rows[0][0], figure.Rows[0][2]}
+	}
+	return figure
+}
+
+// methodPanels returns the image, the model and the residual of each method.
+func methodPanels(r *Result) [][]report.Panel {
+	var images, models []*sky.Image
+	for _, m := range r.Reconstructions {
+		images, models = append(images, m.Image), append(models, m.Model)
+	}
+	noise := r.Reconstructions[0].ResidualRMS
+	imageScale := report.Brightness(noise, images...)
+	modelScale := report.Brightness(noise/r.FittedBeam.Area(r.Grid.Cell), models...)
+	var rows [][]report.Panel
+	for _, m := range r.Reconstructions {
+		fit := fmt.Sprintf("rms %s, χ² %.2f", sky.Flux(m.ResidualRMS), m.ChiSquared)
+		rows = append(rows, []report.Panel{
+			{Title: m.Title() + " image", Note: peakNote(m.Image), Image: m.Image, Scale: imageScale, Per: "beam", Beam: r.Beam},
+			{Title: m.Title() + " model", Note: m.Flux.String() + " in all", Image: m.Model, Scale: modelScale, Per: "pixel"},
+			{Title: m.Title() + " residual", Note: fit, Image: m.Residual, Scale: report.Residual(noise), Per: "beam"},
+		})
+	}
+	return rows
+}
+
+func peakNote(image *sky.Image) string { return "peak " + sky.Flux(image.Peak()).String() + "/beam" }

@@ -1,0 +1,165 @@
+package imaging
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/visage/visage"
+	"github.com/visage/visage/internal/options"
+)
+
+// ConfigVersion is the newest version of the config format that this release reads.
+const ConfigVersion = 1
+
+// maxConfigSize, in bytes, is dozens of times the size of config.yaml.
+const maxConfigSize = 1 << 20
+
+// Config is the built-in config.yaml and, over it, a user's file if there is one.
+type Config struct {
+	builtIn, user configFile
+}
+
+// configFile is one parsed and checked file.
+type configFile struct {
+	layer
+	preset  string
+	presets []presetEntry // in the file's order
+	arrays  map[string]stationTable
+}
+
+// layer holds the keys that a file or a preset sets.
+type layer struct {
+	image, simulate map[string]any
+}
+
+type presetEntry struct {
+	Preset
+	layer
+}
+
+// Preset names a set of keys that suit one array.
+type Preset struct {
+	Name  string
+	Alias string // a short name; may be empty
+	About string
+}
+
+var builtInConfig = sync.OnceValue(func() configFile {
+	file, err := parseConfig(visage.Config)
+	if err != nil {
+		panic("the built-in config.yaml is broken: " + err.Error())
+	}
+	return file
+})
+
+// DefaultConfig returns the built-in config.yaml alone.
+func DefaultConfig() Config { return Config{builtIn: builtInConfig()} }
+
+// LoadConfig reads a user's file, which has the form of config.yaml and needs
+// only the keys that it changes. An unknown key is an error.
+func LoadConfig(path string) (Config, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Config{}, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxConfigSize+1))
+	if err != nil {
+		return Config{}, err
+	}
+	if len(text) > maxConfigSize {
+		return Config{}, fmt.Errorf("%s is over 1 MiB, too large for a config file", path)
+	}
+	config := DefaultConfig()
+	if config.user, err = parseConfig(string(text)); err != nil {
+		return Config{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return config, nil
+}
+
+// Presets lists the built-in presets, then the user's.
+func (c Config) Presets() []Preset {
+	var presets []Preset
+	for _, entry := range slices.Concat(c.builtIn.presets, c.user.presets) {
+		if !slices.ContainsFunc(presets, func(p Preset) bool { return p.Name == entry.Name }) {
+			presets = append(presets, entry.Preset)
+		}
+	}
+	return presets
+}
+
+// Settings returns the defaults, overridden by the named preset, overridden by
+// the user's keys. An empty name stands for the preset that the user's file names, if any.
+func (c Config) Settings(preset string) (Settings, error) {
+	var s Settings
+	err := c.apply(&s, preset, func(l layer) map[string]any { return l.image })
+	return s, err
+}
+
+// Simulation is Settings for the keys under "simulate".
+func (c Config) Simulation(preset string) (Simulation, error) {
+	s := Simulation{arrays: maps.Clone(c.builtIn.arrays)}
+	maps.Copy(s.arrays, c.user.arrays)
+	err := c.apply(&s, preset, func(l layer) map[string]any { return l.simulate })
+	return s, err
+}
+
+func (c Config) apply(settings any, preset string, section func(layer) map[string]any) error {
+	name, err := c.presetName(preset)
+	if err != nil {
+		return err
+	}
+	values := maps.Clone(section(c.builtIn.layer))
+	for _, entry := range slices.Concat(c.builtIn.presets, c.user.presets) {
+		if entry.Name == name {
+			maps.Copy(values, section(entry.layer))
+		}
+	}
+	maps.Copy(values, section(c.user.layer))
+	return options.Apply(settings, values)
+}
+
+// presetName returns the full name of a preset, or "" for none.
+func (c Config) presetName(name string) (string, error) {
+	if name == "" {
+		name = c.user.preset
+	}
+	if name = canonical(name); name == "" || name == "none" {
+		return "", nil
+	}
+	var names []string
+	aliases := map[string]string{}
+	for _, entry := range slices.Concat(c.builtIn.presets, c.user.presets) {
+		if entry.Name == name {
+			return name, nil
+		}
+		names, aliases[entry.Alias] = append(names, entry.Name), entry.Name
+	}
+	if full, ok := aliases[name]; ok {
+		return full, nil
+	}
+	return "", fmt.Errorf("there is no preset %q: choose from %s", name, strings.Join(names, ", "))
+}
+
+func parseConfig(text string) (configFile, error) {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	var document yaml.Node
+	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		return configFile{}, nil
+	} else if err != nil {
+		return configFile{}, err
+	}
+	var more any
+	if err := decoder.Decode(&more); more != nil || err != nil && !errors.Is(err, io.EOF) {
+		return configFile{}, errors.New(`it goes on after "---": keep all keys in one YAML document`)
+	}
+	return readConfigFile(document.Content[0])
+}

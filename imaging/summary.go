@@ -1,0 +1,116 @@
+package imaging
+
+import (
+	"github.com/visage/visage"
+	"github.com/visage/visage/fits"
+	"github.com/visage/visage/internal/options"
+	"github.com/visage/visage/sky"
+	"github.com/visage/visage/uvdata"
+)
+
+// SummaryVersion is the version of summary.json's format. Adding a key does not change it.
+const SummaryVersion = 1
+
+// Summary is summary.json. Each key ends in its unit.
+type Summary struct {
+	Version     int             `json:"version"`
+	Program     string          `json:"visage"`
+	Inputs      []string        `json:"inputs"`
+	Data        DataSummary     `json:"data"`
+	Settings    map[string]any  `json:"settings"` // as a config file would give them
+	Grid        GridSummary     `json:"grid"`
+	Beam        BeamSummary     `json:"beam"`
+	FittedBeam  BeamSummary     `json:"fitted_beam"`
+	DirtyPeak   float64         `json:"dirty_peak_jy_per_beam"`
+	NoiseScales []float64       `json:"noise_scales"` // see Result.NoiseScales
+	Methods     []MethodSummary `json:"methods"`      // the one asked for comes last
+	Warnings    []string        `json:"warnings"`
+}
+
+// DataSummary says what was imaged.
+type DataSummary struct {
+	Object    string           `json:"object"`
+	Telescope string           `json:"telescope"`
+	Centre    DirectionSummary `json:"centre"`
+	Frequency float64          `json:"frequency_hz"`
+	Bandwidth float64          `json:"bandwidth_hz"`
+	Counts    uvdata.Counts    `json:"visibilities"`
+}
+
+// DirectionSummary is a sky.Direction in degrees.
+type DirectionSummary struct {
+	RA      float64 `json:"ra_deg"`
+	Dec     float64 `json:"dec_deg"`
+	Frame   string  `json:"frame"`
+	Equinox float64 `json:"equinox"`
+}
+
+// GridSummary is a Choice.
+type GridSummary struct {
+	Width      int     `json:"width"`
+	Height     int     `json:"height"`
+	Cell       float64 `json:"cell_arcsec"`
+	CellReason string  `json:"cell_reason,omitempty"`
+	SizeReason string  `json:"size_reason,omitempty"`
+}
+
+// BeamSummary is a sky.Beam.
+type BeamSummary struct {
+	Major float64 `json:"major_arcsec"`
+	Minor float64 `json:"minor_arcsec"`
+	PA    float64 `json:"pa_deg"`
+}
+
+// MethodSummary holds the numbers of a Reconstruction.
+type MethodSummary struct {
+	Method       string  `json:"method"`
+	Flux         float64 `json:"flux_jy"`
+	Peak         float64 `json:"peak_jy_per_beam"`
+	ResidualRMS  float64 `json:"residual_rms_jy_per_beam"`
+	ResidualPeak float64 `json:"residual_peak_jy_per_beam"`
+	ChiSquared   float64 `json:"chi_squared"`
+	Iterations   int     `json:"iterations"`
+	MajorCycles  int     `json:"major_cycles"`
+	Stop         string  `json:"stop"`
+	Time         float64 `json:"time_s"`
+}
+
+// Summary returns what summary.json holds.
+func (p Products) Summary() Summary {
+	r, meta := p.Result, p.Data.ImageMeta()
+	s := Summary{
+		Version: SummaryVersion, Program: visage.Version(), Inputs: append([]string{}, p.Inputs...),
+		Data: DataSummary{
+			Object: meta.Object, Telescope: meta.Telescope, Centre: SummariseDirection(meta.Centre),
+			Frequency: meta.Frequency, Bandwidth: meta.Bandwidth, Counts: p.Data.Counts,
+		},
+		Settings: map[string]any{}, Grid: r.Choice.Summary(),
+		Beam: summariseBeam(r.Beam), FittedBeam: summariseBeam(r.FittedBeam), DirtyPeak: r.Dirty.Peak(),
+		NoiseScales: append([]float64{}, r.NoiseScales...), Methods: []MethodSummary{}, Warnings: append([]string{}, r.Warnings...),
+	}
+	for _, option := range options.Of(&p.Settings) {
+		s.Settings[option.Key] = option.Value()
+	}
+	for _, m := range r.Reconstructions {
+		s.Methods = append(s.Methods, MethodSummary{
+			Method: m.Method, Flux: float64(m.Flux), Peak: m.Image.Peak(),
+			ResidualRMS: m.ResidualRMS, ResidualPeak: m.ResidualPeak, ChiSquared: m.ChiSquared,
+			Iterations: m.Iterations, MajorCycles: m.MajorCycles, Stop: m.Stop, Time: m.Elapsed.Seconds(),
+		})
+	}
+	return s
+}
+
+// Summary returns the choice as summary.json gives it.
+func (c Choice) Summary() GridSummary {
+	return GridSummary{c.Grid.Width, c.Grid.Height, c.Grid.Cell.In(sky.Arcsec), c.CellReason, c.SizeReason}
+}
+
+// SummariseDirection returns a direction as summary.json gives it.
+func SummariseDirection(d sky.Direction) DirectionSummary {
+	return DirectionSummary{fits.RightAscension(d), d.Dec.In(sky.Degree), d.Frame, d.Equinox}
+}
+
+func summariseBeam(b sky.Beam) BeamSummary {
+	return BeamSummary{b.Major.In(sky.Arcsec), b.Minor.In(sky.Arcsec), b.PA.In(sky.Degree)}
+}
