@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/astrogo/fitsio"
@@ -21,43 +22,47 @@ type Card struct {
 // piece, then any binary tables.
 type Writer struct {
 	out     io.Writer
-	file    *fitsio.File
 	buffer  []byte
-	written int // bytes of primary data
+	written int // bytes of data since the last header
 }
 
 // NewWriter writes the primary header of float32 data with the given axes.
 func NewWriter(out io.Writer, axes []int, cards []Card) (*Writer, error) {
-	header := fitsio.NewHeader(nil, fitsio.IMAGE_HDU, int(Float32), axes)
-	if err := appendCards(header, cards); err != nil {
-		return nil, err
-	}
-	primary, err := fitsio.NewPrimaryHDU(header)
-	if err != nil {
-		return nil, err
-	}
-	file, err := fitsio.Create(out)
-	if err != nil {
-		return nil, err
-	}
-	// The HDU has no pixels, so this writes the header alone.
-	return &Writer{out: out, file: file}, file.Write(primary)
+	w := &Writer{out: out}
+	return w, w.writeHeader(Card{"SIMPLE", true, ""}, Float32, axes, cards)
 }
+
+func (w *Writer) writeHeader(first Card, bitpix Bitpix, axes []int, cards []Card) error {
+	all := []Card{first, {"BITPIX", int(bitpix), ""}, {"NAXIS", len(axes), ""}}
+	for i, length := range axes {
+		all = append(all, Card{Indexed("NAXIS", i+1), length, ""})
+	}
+	header := new(fitsio.Header)
+	if err := appendCards(header, append(append(all, cards...), Card{Key: "END"})); err != nil {
+		return err
+	}
+	text := header.Text()
+	_, err := io.WriteString(w.out, text+strings.Repeat(" ", padding(len(text))))
+	return err
+}
+
+func padding(size int) int { return (blockSize - size%blockSize) % blockSize }
 
 // WriteFloats appends to the primary data.
 func (w *Writer) WriteFloats(values []float32) error {
-	w.buffer = w.buffer[:0]
-	for _, value := range values {
-		w.buffer = binary.BigEndian.AppendUint32(w.buffer, math.Float32bits(value))
+	buffer := slices.Grow(w.buffer[:0], 4*len(values))[:4*len(values)]
+	for i, value := range values {
+		binary.BigEndian.PutUint32(buffer[4*i:4*i+4], math.Float32bits(value))
 	}
-	w.written += len(w.buffer)
-	_, err := w.out.Write(w.buffer)
+	w.buffer, w.written = buffer, w.written+len(buffer)
+	_, err := w.out.Write(buffer)
 	return err
 }
 
 // EndData pads the primary data. Call it once, before any table.
 func (w *Writer) EndData() error {
-	_, err := w.out.Write(make([]byte, (blockSize-w.written%blockSize)%blockSize))
+	_, err := w.out.Write(make([]byte, padding(w.written)))
+	w.written = 0
 	return err
 }
 
