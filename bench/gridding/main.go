@@ -1,0 +1,192 @@
+//go:build unix
+
+// Command gridding times visage's gridder beside ducc0's, on one file, and
+// checks both against the direct sum. It prints a table in Markdown.
+//
+//	go run ./bench/gridding -python PYTHON -size 1024 -cell 1arcsec obs.uvfits
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/visage/visage/gridding"
+	"github.com/visage/visage/internal/simd"
+	"github.com/visage/visage/sky"
+	"github.com/visage/visage/uvdata"
+	_ "github.com/visage/visage/uvdata/all"
+)
+
+// job is the settings that both sides get.
+type job struct {
+	Size, Threads, Runs int
+	Cell, Accuracy      float64
+	IgnoreW             bool
+}
+
+// workload is the data to grid, and the model to degrid.
+type workload struct {
+	band    uvdata.Band
+	model   *sky.Image
+	sources []int // the model's pixels that are not zero
+}
+
+// timing is one run, in seconds.
+type timing struct{ Wall, CPU float64 }
+
+func main() {
+	log.SetFlags(0)
+	var j job
+	var cell sky.Angle
+	python := flag.String("python", "python3", "an interpreter that has ducc0")
+	cpu := flag.Bool("cpu", false, "report CPU time, not elapsed time: for a busy machine")
+	flag.IntVar(&j.Size, "size", 1024, "pixels along each side; ducc0 needs an even number")
+	flag.TextVar(&cell, "cell", sky.Arcsec, "the size of a pixel")
+	flag.Float64Var(&j.Accuracy, "accuracy", gridding.DefaultAccuracy, "asked of both sides")
+	flag.IntVar(&j.Threads, "threads", runtime.GOMAXPROCS(0), "for both sides")
+	flag.IntVar(&j.Runs, "runs", 5, "the number of runs behind each median")
+	flag.Parse()
+	if flag.NArg() != 1 || min(j.Size, j.Threads, j.Runs) < 1 {
+		log.Fatal("usage: gridding [flags] FILE, with a size, threads and runs of at least 1")
+	}
+	j.Cell = float64(cell)
+	runtime.GOMAXPROCS(j.Threads)
+
+	ctx := context.Background()
+	w := newWorkload(must(uvdata.Load(ctx, flag.Arg(0), uvdata.Selection{}, nil)), sky.Grid{Width: j.Size, Height: j.Size, Cell: cell})
+	clock, seconds := "elapsed", func(t timing) float64 { return t.Wall }
+	if *cpu {
+		clock, seconds = "CPU", func(t timing) float64 { return t.CPU }
+	}
+	median := func(times []timing) float64 {
+		var values []float64
+		for _, t := range times {
+			values = append(values, 1000*seconds(t))
+		}
+		slices.Sort(values)
+		return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
+	}
+
+	fmt.Printf("%s: %d rows × %d channels, %d² pixels of %v, accuracy %g, %d threads, %v. Medians of %d runs, in ms of %s time.\n\n",
+		filepath.Base(flag.Arg(0)), len(w.band.Rows), len(w.band.Freq), j.Size, cell, j.Accuracy, j.Threads, simd.Active, j.Runs, clock)
+	fmt.Println("| Work | ducc0 | visage, planning included | visage, plan reused | visage, data kept sorted | Error of ducc0 | Error of visage |")
+	fmt.Println("|---|--:|--:|--:|--:|--:|--:|")
+	var notes string
+	for _, j.IgnoreW = range []bool{false, true} {
+		peer, exact := must(runPeer(ctx, *python, j, w)), directSums(w, j.IgnoreW)
+		term := map[bool]string{false: "with w", true: "without w"}[j.IgnoreW]
+		row := func(work string, peerTimes []timing, peerError float64, times [3][]timing, ourError float64) {
+			fmt.Printf("| %s %s | %.1f |", work, term, median(peerTimes))
+			for _, t := range times {
+				fmt.Printf(" %.1f (%.1f×) |", median(t), median(peerTimes)/median(t))
+			}
+			fmt.Printf(" %.1e | %.1e |\n", peerError, ourError)
+		}
+		ours := runVisage(ctx, j, w)
+		row("Gridding", peer.Grid, exact.imageError(peer.dirty), ours.grid, exact.imageError(ours.dirty))
+		row("Degridding", peer.Degrid, exact.visibilityError(peer.predicted), ours.degrid, exact.visibilityError(ours.predicted))
+		notes += fmt.Sprintf("\n- The plan %s: %s.", term, ours.plan)
+		if j.IgnoreW {
+			notes += fmt.Sprintf("\n- ducc0 is version %s. Errors are relative rms against the direct sum, at %d pixels and %d visibilities.",
+				peer.Version, len(exact.pixels), len(exact.samples))
+		}
+	}
+	fmt.Println(notes)
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
+
+// newWorkload joins the windows that have the first one's rows, since ducc0
+// takes one table, and scatters point sources over the grid.
+func newWorkload(set *uvdata.Set, grid sky.Grid) workload {
+	w := workload{band: uvdata.Band{Rows: set.Bands[0].Rows}, model: sky.NewImage(grid)}
+	bands := slices.DeleteFunc(set.Bands, func(b uvdata.Band) bool { return !b.SharesRows(&w.band) })
+	for _, band := range bands {
+		w.band.Freq = append(w.band.Freq, band.Freq...)
+	}
+	for r := range w.band.Rows {
+		for _, band := range bands {
+			n := len(band.Freq)
+			w.band.Vis, w.band.Weight = append(w.band.Vis, band.Vis[r*n:][:n]...), append(w.band.Weight, band.Weight[r*n:][:n]...)
+		}
+	}
+	random := rand.New(rand.NewPCG(1, 0))
+	for range 200 {
+		if pixel := w.randomPixel(random); w.model.Pix[pixel] == 0 {
+			w.model.Pix[pixel], w.sources = 0.5+random.Float32(), append(w.sources, pixel)
+		}
+	}
+	return w
+}
+
+// randomPixel is above the horizon.
+func (w workload) randomPixel(random *rand.Rand) int {
+	for {
+		pixel := random.IntN(w.model.Len())
+		if l, m := w.model.Cosines(pixel%w.model.Width, pixel/w.model.Width); l*l+m*m < 1 {
+			return pixel
+		}
+	}
+}
+
+// result is what visage made, with the times of the table's three columns.
+type result struct {
+	plan         string
+	grid, degrid [3][]timing
+	dirty        []float32
+	predicted    []complex64
+}
+
+func runVisage(ctx context.Context, j job, w workload) result {
+	var r result
+	bands, options := []uvdata.Band{w.band}, gridding.Options{Accuracy: j.Accuracy, IgnoreW: j.IgnoreW}
+	grid := func(p *gridding.Plan) {
+		r.dirty = must(p.Adjoint(ctx, [][]complex64{w.band.Vis}, [][]float32{w.band.Weight})).Pix
+	}
+	degrid := func(p *gridding.Plan) { r.predicted = must(p.Predict(ctx, w.model))[0] }
+	r.grid[0] = measure(j.Runs, func() { grid(must(gridding.NewPlan(bands, w.model.Grid, options))) })
+	r.degrid[0] = measure(j.Runs, func() { degrid(must(gridding.NewPlan(bands, w.model.Grid, options))) })
+
+	operator := must(gridding.NewOperator(bands, w.model.Grid, gridding.Weighting{}, options))
+	r.plan = operator.Plan().String()
+	r.grid[1] = measure(j.Runs, func() { grid(operator.Plan()) })
+	r.degrid[1] = measure(j.Runs, func() { degrid(operator.Plan()) })
+	r.grid[2] = measure(j.Runs, func() { must(operator.Dirty(ctx)) })
+	r.degrid[2] = measure(j.Runs, func() { must(operator.Fit(ctx, w.model)) })
+	return r
+}
+
+// measure times runs after one to warm up. Each starts with no free memory in
+// hand, and so pays for touching what it allocates.
+func measure(runs int, call func()) []timing {
+	var times []timing
+	for range runs + 1 {
+		debug.FreeOSMemory()
+		wall, cpu := time.Now(), cpuSeconds()
+		call()
+		times = append(times, timing{time.Since(wall).Seconds(), cpuSeconds() - cpu})
+	}
+	return times[1:]
+}
+
+func cpuSeconds() float64 {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		log.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
+}
