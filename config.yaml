@@ -46,6 +46,17 @@ simulate:
   noise: 1            # factor on the stations' thermal noise; 0 gives none
   seed: 1
 
+# --- visage train ---
+train:
+  widths: [32, 64, 96, 128] # channels at half, a quarter, ... of the image's side; multiples of 16
+  blocks: [1, 1, 1, 2]      # residual blocks at each of those levels
+  steps: 20000
+  batch: 16           # scenes in a step; a GPU wants 64 or more
+  crop: 64            # a scene's side in pixels; a GPU can afford 128
+  rate: 0.001         # Adam's highest learning rate; it falls to zero at the last step
+  generated: 0.6      # share of scenes that are generated, not taken from your images
+  seed: 1
+
 # A preset, chosen with --preset, overrides the keys above. Your own keys override it.
 preset: none
 presets:

@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/visage/visage"
+	"github.com/visage/visage/diffusion/train"
 	"github.com/visage/visage/internal/options"
 )
 
@@ -37,7 +38,7 @@ type configFile struct {
 
 // layer holds the keys that a file or a preset sets.
 type layer struct {
-	image, simulate map[string]any
+	image, simulate, train map[string]any
 }
 
 type presetEntry struct {
@@ -110,6 +111,13 @@ func (c Config) Simulation(preset string) (Simulation, error) {
 	maps.Copy(s.arrays, c.user.arrays)
 	err := c.apply(&s, preset, func(l layer) map[string]any { return l.simulate })
 	return s, err
+}
+
+// Recipe is Settings for the keys under "train".
+func (c Config) Recipe(preset string) (train.Recipe, error) {
+	var r train.Recipe
+	err := c.apply(&r, preset, func(l layer) map[string]any { return l.train })
+	return r, err
 }
 
 func (c Config) apply(settings any, preset string, section func(layer) map[string]any) error {

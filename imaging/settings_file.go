@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/visage/visage/diffusion/train"
 	"github.com/visage/visage/internal/options"
 )
 
@@ -119,15 +120,23 @@ func (s section) takeOptions(scratch any) (map[string]any, error) {
 
 // takeLayer takes all remaining keys as settings.
 func (s section) takeLayer() (l layer, err error) {
-	simulate, err := readSection(s.take("simulate"))
-	if err != nil {
+	if l.simulate, err = s.takeSection("simulate", &Simulation{}); err != nil {
 		return l, err
 	}
-	if l.image, err = s.takeOptions(&Settings{}); err != nil {
+	if l.train, err = s.takeSection("train", &train.Recipe{}); err != nil {
 		return l, err
 	}
-	l.simulate, err = simulate.takeOptions(&Simulation{})
+	l.image, err = s.takeOptions(&Settings{})
 	return l, err
+}
+
+// takeSection is takeOptions for the keys under key.
+func (s section) takeSection(key string, scratch any) (map[string]any, error) {
+	inner, err := readSection(s.take(key))
+	if err != nil {
+		return nil, err
+	}
+	return inner.takeOptions(scratch)
 }
 
 // takeEach calls read with each named section under key.

@@ -38,8 +38,10 @@ func (f *optionFlag) Set(text string) error { f.text = text; return nil }
 // keys names, or for all if it names none.
 func addOptionFlags(cmd *cobra.Command, defaults any, keys ...string) {
 	cmd.Flags().SortFlags = false
-	cmd.Flags().String("preset", "", "settings for an array, such as vla-b, alma or eht; see visage presets")
-	_ = cmd.RegisterFlagCompletionFunc("preset", completePresets)
+	if cmd.Flags().Lookup("preset") == nil {
+		cmd.Flags().String("preset", "", "settings for an array, such as vla-b, alma or eht; see visage presets")
+		_ = cmd.RegisterFlagCompletionFunc("preset", completePresets)
+	}
 	for _, option := range options.Of(defaults) {
 		if len(keys) > 0 && !slices.Contains(keys, option.Key) {
 			continue

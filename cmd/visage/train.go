@@ -14,6 +14,7 @@ import (
 	"github.com/visage/visage/diffusion/train"
 	"github.com/visage/visage/diffusion/unet"
 	"github.com/visage/visage/fits"
+	"github.com/visage/visage/imaging"
 	"github.com/visage/visage/internal/atomicfile"
 	"github.com/visage/visage/internal/options"
 	"github.com/visage/visage/sky"
@@ -25,10 +26,22 @@ const checkpointSuffix = ".checkpoint"
 
 // trainFlags are the flags that are not part of the recipe.
 type trainFlags struct {
-	from, credit      string
-	device, libraries string
-	resume            bool
-	interval          time.Duration
+	from, credit string
+	resume       bool
+	interval     time.Duration
+}
+
+// hardware is the part of imaging.Settings that training shares.
+type hardware struct {
+	Device    string `mapstructure:"device" oneof:"auto cpu cuda"`
+	Libraries string `mapstructure:"cuda-libraries" zero:"auto"`
+}
+
+func (hardware) Validate() error { return nil }
+
+func hardwareOf(config imaging.Config, preset string) (hardware, error) {
+	s, err := config.Settings(preset)
+	return hardware{s.Device, s.CUDALibraries}, err
 }
 
 func newTrainCommand() *cobra.Command {
@@ -45,12 +58,10 @@ interrupted. Repeat the command with --resume to go on from there.`,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return runTrain(cmd, inputs, flags) },
 	}
 	addOutputFlags(cmd, "the prior to write")
-	recipe := train.DefaultRecipe()
-	for _, o := range options.Of(&recipe) {
-		cmd.Flags().String(o.Key, o.String(), o.Help)
-	}
-	cmd.Flags().StringVar(&flags.device, "device", "auto", "")
-	cmd.Flags().StringVar(&flags.libraries, "cuda-libraries", "", "")
+	recipe, _ := imaging.DefaultConfig().Recipe("") // no preset, so no error
+	settings := imaging.DefaultSettings()
+	addOptionFlags(cmd, &recipe)
+	addOptionFlags(cmd, &settings, "device", "cuda-libraries")
 	cmd.Flags().StringVar(&flags.from, "from", "", "start from this prior, or from built-in, and keep its architecture")
 	cmd.Flags().StringVar(&flags.credit, "credit", "", "credit and terms of the images, to store in the prior")
 	cmd.Flags().BoolVar(&flags.resume, "resume", false, "go on from the checkpoint, with the recipe that it holds")
@@ -63,12 +74,13 @@ func runTrain(cmd *cobra.Command, inputs []string, flags trainFlags) error {
 	if err != nil {
 		return err
 	}
-	recipe := train.DefaultRecipe()
-	for _, o := range options.Of(&recipe) {
-		text, _ := cmd.Flags().GetString(o.Key)
-		if err := o.Set(text); err != nil {
-			return err
-		}
+	recipe, err := resolve(cmd, imaging.Config.Recipe)
+	if err != nil {
+		return err
+	}
+	where, err := resolve(cmd, hardwareOf)
+	if err != nil {
+		return err
 	}
 	checkpoint := output + checkpointSuffix
 	state, err := firstState(cmd, recipe, flags, checkpoint)
@@ -89,7 +101,7 @@ func runTrain(cmd *cobra.Command, inputs []string, flags trainFlags) error {
 		}
 		images = append(images, cube.Planes...)
 	}
-	d, err := diffusion.OpenDevice(flags.device, flags.libraries)
+	d, err := diffusion.OpenDevice(where.Device, where.Libraries)
 	if err != nil {
 		return err
 	}

@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"go.yaml.in/yaml/v3"
-
-	"github.com/visage/visage"
 	"github.com/visage/visage/diffusion/unet"
 )
 
@@ -20,6 +17,7 @@ const (
 // Recipe is all that decides a training run, apart from its images and the
 // weights it starts from. It is stored with the prior. Each field is a key
 // under "train" in config.yaml, which explains it, and a flag of visage train.
+// imaging.Config.Recipe gives the defaults.
 type Recipe struct {
 	Widths    []int   `json:"widths" mapstructure:"widths" help:"channels of each level of the network"`
 	Blocks    []int   `json:"blocks" mapstructure:"blocks" help:"residual blocks of each level"`
@@ -29,15 +27,6 @@ type Recipe struct {
 	Rate      float64 `json:"rate" mapstructure:"rate" help:"highest learning rate"`
 	Generated float64 `json:"generated" mapstructure:"generated" help:"share of scenes that are generated, not taken from the images"`
 	Seed      uint64  `json:"seed" mapstructure:"seed" help:"the same seed gives the same prior"`
-}
-
-// DefaultRecipe returns the defaults of config.yaml.
-func DefaultRecipe() Recipe {
-	var config struct{ Train Recipe }
-	if err := yaml.Unmarshal([]byte(visage.Config), &config); err != nil {
-		panic("the built-in config.yaml is broken: " + err.Error())
-	}
-	return config.Train
 }
 
 func (r Recipe) architecture() unet.Architecture {

@@ -31,12 +31,6 @@ func started(t *testing.T, r Recipe) *State {
 	return s
 }
 
-func TestDefaultRecipeIsValid(t *testing.T) {
-	if err := DefaultRecipe().Validate(); err != nil {
-		t.Error(err)
-	}
-}
-
 func TestTrainingBeatsTheUntrainedNetwork(t *testing.T) {
 	// With the same seed both runs see the same scenes; the first learns nothing.
 	loss := func(rate float64) float64 {
@@ -105,8 +99,7 @@ func TestBlankImagesAreRefused(t *testing.T) {
 }
 
 func ExampleRun() {
-	recipe := DefaultRecipe()
-	recipe.Steps, recipe.Batch, recipe.Crop, recipe.Generated = 2, 2, 16, 1
+	recipe := Recipe{Widths: []int{16}, Blocks: []int{1}, Steps: 2, Batch: 2, Crop: 16, Rate: 1e-3, Generated: 1}
 	state, err := Start(recipe, nil)
 	if err == nil {
 		err = Run(context.Background(), cpu.New(), state, nil, Options{})
