@@ -24,7 +24,7 @@ type processor struct {
 
 // New returns a device that uses the kernels of simd.Active.
 func New() device.Device {
-	return &processor{kernels: kernelsFor(simd.Active), level: simd.Active, available: memoryBytes() / 4}
+	return &processor{kernels: levels[simd.Active], level: simd.Active, available: memoryBytes() / 4}
 }
 
 func (p *processor) Name() string {

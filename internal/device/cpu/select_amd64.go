@@ -1,0 +1,21 @@
+package cpu
+
+import "github.com/visage/visage/internal/simd"
+
+var levels = map[simd.Level]kernels{
+	simd.Portable: portable,
+	simd.AVX2: {
+		multiply: multiplyAVX2, finish: finishAVX2,
+		transformInput: transformInputAVX2, transformWeights: transformWeightsAVX2, transformOutput: transformOutputAVX2,
+		adjointOutput: adjointOutputAVX2, adjointWeights: adjointWeightsAVX2,
+		add: addAVX2, combine: combineAVX2, dot: dotAVX2, noise: noiseAVX2, blur: blurAVX2,
+		features: featuresAVX2, estimate: estimateAVX2, loss: lossAVX2, adam: adamAVX2,
+	},
+	simd.AVX512: {
+		multiply: multiplyAVX512, finish: finishAVX512,
+		transformInput: transformInputAVX512, transformWeights: transformWeightsAVX512, transformOutput: transformOutputAVX512,
+		adjointOutput: adjointOutputAVX512, adjointWeights: adjointWeightsAVX512,
+		add: addAVX512, combine: combineAVX512, dot: dotAVX512, noise: noiseAVX512, blur: blurAVX512,
+		features: featuresAVX512, estimate: estimateAVX512, loss: lossAVX512, adam: adamAVX512,
+	},
+}
