@@ -43,7 +43,11 @@ simulate:
   track: 4h           # length of the observation, centred on the source's transit
   integration: 60s    # length of one sample
   elevation-limit: 15deg
+  declination: auto   # moves the sky; auto keeps its own, or puts one that has none overhead
+  cell: auto          # rescales the sky, keeping each pixel's flux; auto keeps its own
+  cells-per-beam: auto # does the same by the array's resolution; auto is 5 for a sky with no cell
   noise: 1            # factor on the stations' thermal noise; 0 gives none
+  peak-over-noise: none # sets the noise instead, by this ratio in the natural dirty image
   seed: 1
 
 # --- visage train ---

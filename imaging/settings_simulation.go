@@ -1,16 +1,17 @@
 package imaging
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/visage/visage/imaging/simulate"
 	"github.com/visage/visage/sky"
-	"github.com/visage/visage/uvdata"
 )
 
 // Simulation says how to observe a sky. Get one from Config.Simulation. Each
@@ -24,7 +25,11 @@ type Simulation struct {
 	Track          time.Duration `mapstructure:"track" help:"length of the observation, centred on transit"`
 	Integration    time.Duration `mapstructure:"integration" help:"length of one sample"`
 	ElevationLimit sky.Angle     `mapstructure:"elevation-limit" help:"a station observes only above this"`
+	Declination    *sky.Angle    `mapstructure:"declination" zero:"auto" help:"move the sky to this declination"`
+	Cell           sky.Angle     `mapstructure:"cell" zero:"auto" help:"rescale the sky to this pixel size, keeping its flux"`
+	CellsPerBeam   float64       `mapstructure:"cells-per-beam" zero:"auto" help:"rescale the sky so that this many pixels span the beam"`
 	Noise          float64       `mapstructure:"noise" help:"factor on the thermal noise; 0 gives none"`
+	PeakOverNoise  float64       `mapstructure:"peak-over-noise" zero:"none" help:"set the noise by this ratio in the natural dirty image"`
 	Seed           uint64        `mapstructure:"seed" help:"the same seed gives the same noise"`
 
 	arrays map[string]stationTable
@@ -33,62 +38,38 @@ type Simulation struct {
 // stationTable is one of a config's arrays. Its lines are parsed only when it is used.
 type stationTable struct{ telescope, lines string }
 
-// dish is a line of a stationTable.
-type dish struct {
-	uvdata.Station
-	sefd float64 // in Jy
+// Validate reports an array or a station that does not exist. Observe checks the rest.
+func (s Simulation) Validate() error {
+	_, err := s.Observers()
+	return err
 }
 
-// dishes returns the stations that observe, and the name of their telescope.
-func (s Simulation) dishes() (telescope string, dishes []dish, err error) {
+// Observers returns the stations that take part.
+func (s Simulation) Observers() (simulate.Array, error) {
+	if s.Array == "" {
+		return simulate.Array{}, errors.New("no array is chosen: give a preset, such as --preset vla; visage presets lists them")
+	}
 	table, ok := s.arrays[canonical(s.Array)]
 	if !ok {
-		return "", nil, fmt.Errorf("array is %q, but must be one of %s", s.Array, strings.Join(slices.Sorted(maps.Keys(s.arrays)), ", "))
+		return simulate.Array{}, fmt.Errorf("array is %q, but must be one of %s", s.Array, strings.Join(slices.Sorted(maps.Keys(s.arrays)), ", "))
 	}
-	all, err := table.parse()
-	if err != nil {
-		return "", nil, fmt.Errorf("the array %s: %w", s.Array, err)
+	array := simulate.Array{Telescope: cmp.Or(table.telescope, strings.ToUpper(s.Array))}
+	if err := array.Stations.UnmarshalText([]byte(table.lines)); err != nil {
+		return array, fmt.Errorf("arrays: %s: %w", s.Array, err)
 	}
-	if len(s.Stations) == 0 {
-		return table.telescope, all, nil
-	}
-	for _, name := range s.Stations {
-		named := func(d dish) bool { return strings.EqualFold(d.Name, name) }
-		i := slices.IndexFunc(all, named)
-		if i < 0 {
-			return "", nil, fmt.Errorf("stations: the array %s has no station %q", s.Array, name)
-		}
-		if slices.ContainsFunc(dishes, named) {
-			return "", nil, fmt.Errorf("stations: %s is given twice", name)
-		}
-		dishes = append(dishes, all[i])
-	}
-	return table.telescope, dishes, nil
+	return array.Select(s.Stations)
 }
 
-func (t stationTable) parse() ([]dish, error) {
-	// Bounds, in metres, on a place's distance from the Earth's centre.
-	const lowest, highest = 6.3e6, 6.4e6
-	var dishes []dish
-	for line := range strings.Lines(t.lines) {
-		line, _, _ = strings.Cut(line, "#")
-		cells := strings.Fields(line)
-		if len(cells) == 0 {
-			continue
-		}
-		var numbers []float64
-		for _, cell := range cells[1:] {
-			if number, err := strconv.ParseFloat(cell, 64); err == nil && !math.IsInf(number, 0) {
-				numbers = append(numbers, number)
-			}
-		}
-		if len(cells) != 6 || len(numbers) != 5 || !(numbers[3] > 0 && numbers[4] > 0) {
-			return nil, fmt.Errorf(`%q is not a line of "name X Y Z diameter SEFD" under "stations: |"`, strings.TrimSpace(line))
-		}
-		if radius := math.Hypot(math.Hypot(numbers[0], numbers[1]), numbers[2]); !(radius > lowest && radius < highest) {
-			return nil, fmt.Errorf("the station %s is not on the Earth's surface: give geocentric X, Y and Z in metres", cells[0])
-		}
-		dishes = append(dishes, dish{uvdata.Station{Name: cells[0], Position: [3]float64(numbers), Diameter: numbers[3]}, numbers[4]})
+// Observe returns simulated visibilities of a sky.
+func (s Simulation) Observe(ctx context.Context, target simulate.Sky) (*simulate.Observation, error) {
+	array, err := s.Observers()
+	if err != nil {
+		return nil, err
 	}
-	return dishes, nil
+	return simulate.Observe(ctx, target, array, simulate.Settings{
+		Frequency: s.Frequency, Bandwidth: s.Bandwidth, Channels: s.Channels,
+		Track: s.Track, Integration: s.Integration, ElevationLimit: s.ElevationLimit,
+		Declination: s.Declination, Cell: s.Cell, CellsPerBeam: s.CellsPerBeam,
+		Noise: s.Noise, PeakOverNoise: s.PeakOverNoise, Seed: s.Seed,
+	})
 }

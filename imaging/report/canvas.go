@@ -7,7 +7,6 @@ import (
 	"codeberg.org/go-fonts/liberation/liberationsansregular"
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/opentype"
-	"golang.org/x/image/math/fixed"
 )
 
 // style is a way to set text.
@@ -63,9 +62,9 @@ func (c canvas) fill(r image.Rectangle, colour uint8) {
 	}
 }
 
-// text writes a line on white, with its baseline at y.
-func (c canvas) text(line string, s style, x, y int, align float64) {
-	c.typeset(line, s, align, func(along, down int) (int, int) { return x + along, y + down })
+// text writes a line on white, with its baseline at y, and returns its width.
+func (c canvas) text(line string, s style, x, y int, align float64) int {
+	return c.typeset(line, s, align, func(along, down int) (int, int) { return x + along, y + down })
 }
 
 // textUpward writes a line that reads upward, centred on y, with its baseline at x.
@@ -73,11 +72,11 @@ func (c canvas) textUpward(line string, s style, x, y int) {
 	c.typeset(line, s, alignCentre, func(along, down int) (int, int) { return x + down, y - along })
 }
 
-func (c canvas) typeset(line string, s style, align float64, place func(along, down int) (x, y int)) {
+func (c canvas) typeset(line string, s style, align float64, place func(along, down int) (x, y int)) int {
 	face, _ := opentype.NewFace(c.fonts[s.bold], &opentype.FaceOptions{Size: s.size, DPI: 72}) // never fails
 	bounds, width := font.BoundString(face, line)
 	mask := image.NewAlpha(image.Rect(bounds.Min.X.Floor(), bounds.Min.Y.Floor(), bounds.Max.X.Ceil(), bounds.Max.Y.Ceil()))
-	(&font.Drawer{Dst: mask, Src: image.Opaque, Face: face, Dot: fixed.Point26_6{}}).DrawString(line)
+	(&font.Drawer{Dst: mask, Src: image.Opaque, Face: face}).DrawString(line)
 	shift := int(align * float64(width.Round()))
 	for down := mask.Rect.Min.Y; down < mask.Rect.Max.Y; down++ {
 		for along := mask.Rect.Min.X; along < mask.Rect.Max.X; along++ {
@@ -87,4 +86,5 @@ func (c canvas) typeset(line string, s style, align float64, place func(along, d
 			}
 		}
 	}
+	return width.Round()
 }

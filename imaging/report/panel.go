@@ -15,6 +15,9 @@ const (
 	barWidth   = 14
 )
 
+// micro gives the units the letter that their plain names avoid.
+var micro = strings.NewReplacer("uas", "µas", "uJy", "µJy")
+
 var black = inkRamp.index(1)
 
 // draw puts the panel on the canvas, with its image's top left corner at the given point.
@@ -24,13 +27,13 @@ func (p Panel) draw(c canvas, corner image.Point) {
 	frame := image.Rectangle{corner, corner.Add(size)}
 
 	c.text(p.Title, headingStyle, corner.X, corner.Y-10, alignStart)
-	c.text(p.Note, noteStyle, corner.X+side, corner.Y-10, alignEnd)
+	c.text(micro.Replace(p.Note), noteStyle, corner.X+side, corner.Y-10, alignEnd)
 	c.fill(frame.Inset(-1), black)
-	colour := p.Scale.colourer()
+	colours := p.Scale.colours()
 	for y, row := range resample(p.Image, size, p.Scale.low == -p.Scale.high) {
 		pixels := c.Pix[c.PixOffset(corner.X, frame.Max.Y-1-y):]
 		for x, value := range row {
-			pixels[x] = colour(value)
+			pixels[x] = colours.of(value)
 		}
 	}
 	p.drawAxes(c, frame, zoom)
@@ -44,7 +47,7 @@ func (p Panel) draw(c canvas, corner image.Point) {
 func (p Panel) drawAxes(c canvas, frame image.Rectangle, zoom float64) {
 	grid := p.Image.Grid
 	unit, name := (grid.Cell * sky.Angle(grid.Width) / 8).Unit()
-	name = strings.Replace(name, "uas", "µas", 1)
+	name = micro.Replace(name)
 	cell := grid.Cell.In(unit)
 	// The phase centre, in cells from the image's left and bottom edges.
 	centreX, centreY := float64(grid.Width/2)+0.5, float64(grid.Height/2)+0.5
@@ -68,16 +71,18 @@ func (p Panel) drawColourBar(c canvas, bar image.Rectangle) {
 		y := bar.Max.Y - 1 - i
 		c.fill(image.Rect(bar.Min.X, y, bar.Max.X, y+1), p.Scale.ramp.index(float64(i)/float64(bar.Dy()-1)))
 	}
-	unit := 1.0
-	if p.Per != "" {
-		flux, name := sky.Flux(p.Scale.high / 3).Unit()
-		unit = float64(flux)
-		c.textUpward(strings.Replace(name, "uJy", "µJy", 1)+" / "+p.Per, labelStyle, bar.Max.X+68, (bar.Min.Y+bar.Max.Y)/2)
+	unit, name := sky.Flux(p.Scale.high / 3).Unit()
+	if p.Per == "" {
+		unit = 1
 	}
-	for _, tick := range p.Scale.ticks(unit) {
-		y := bar.Max.Y - 1 - int(p.Scale.position(tick*unit)*float64(bar.Dy()-1))
+	widest := 0
+	for _, tick := range p.Scale.ticks(float64(unit)) {
+		y := bar.Max.Y - 1 - int(p.Scale.position(tick*float64(unit))*float64(bar.Dy()-1))
 		c.fill(image.Rect(bar.Max.X, y, bar.Max.X+tickLength-1, y+1), black)
-		c.text(tickLabel(tick), tickStyle, bar.Max.X+tickLength+2, y+5, alignStart)
+		widest = max(widest, c.text(tickLabel(tick), tickStyle, bar.Max.X+tickLength+2, y+5, alignStart))
+	}
+	if p.Per != "" {
+		c.textUpward(micro.Replace(name)+" / "+p.Per, labelStyle, bar.Max.X+min(widest+28, 70), (bar.Min.Y+bar.Max.Y)/2)
 	}
 }
 

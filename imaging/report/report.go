@@ -32,7 +32,7 @@ type Panel struct {
 const (
 	side         = 480 // of a panel's image
 	marginLeft   = 78
-	marginRight  = 100 // holds the colour bar
+	marginRight  = 104 // holds the colour bar
 	marginTop    = 36
 	marginBottom = 62
 	panelWidth   = marginLeft + side + marginRight
@@ -66,7 +66,7 @@ func (f Figure) WritePNG(w io.Writer) error {
 	}
 	header := newCanvas(page, page.Rect, fonts)
 	header.text(f.Title, titleStyle, pageMargin+marginLeft, 42, alignStart)
-	header.text(f.Subtitle, subtitleStyle, pageMargin+marginLeft, 68, alignStart)
+	header.text(micro.Replace(f.Subtitle), subtitleStyle, pageMargin+marginLeft, 68, alignStart)
 	parallel.For(len(panels), func(_, i int) {
 		corner := panels[i].corner
 		bounds := image.Rectangle{corner, corner.Add(image.Pt(panelWidth, panelHeight))}

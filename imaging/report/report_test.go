@@ -6,7 +6,9 @@ import (
 	"image"
 	"image/color"
 	"image/png"
+	"io"
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -22,7 +24,7 @@ func ExampleFigure_WritePNG() {
 	err := figure.WritePNG(&file)
 	config, _ := png.DecodeConfig(&file)
 	fmt.Println(config.Width, config.Height, err)
-	// Output: 678 662 <nil>
+	// Output: 682 662 <nil>
 }
 
 // drawn returns the lightness of a panel's image at (x, y), from its top left corner.
@@ -85,11 +87,28 @@ func TestColoursAndTicksAgreeWithTheBar(t *testing.T) {
 			}
 			for _, tick := range ticks {
 				position := scale.position(tick)
-				apart := int(scale.colourer()(float32(tick))) - int(scale.ramp.index(position))
+				apart := int(scale.colours().of(float32(tick))) - int(scale.ramp.index(position))
 				if position < -1e-9 || position > 1+1e-9 || apart*apart > 1 {
 					t.Fatalf("%+v: %g lies at %g, %d colours from its own", scale, tick, position, apart)
 				}
 			}
 		}
 	})
+}
+
+func BenchmarkThreePanels(b *testing.B) {
+	for _, size := range []int{256, 1024, 4096} {
+		m, random := sky.NewImage(sky.Grid{Width: size, Height: size, Cell: sky.Arcsec}), rand.New(rand.NewPCG(1, 2))
+		for i := range m.Pix {
+			m.Pix[i] = float32(random.NormFloat64())
+		}
+		panel := Panel{Title: "Multi-scale CLEAN image", Note: "peak 1 Jy/beam", Image: m, Scale: Brightness(1, m), Per: "beam"}
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			for b.Loop() {
+				if err := (Figure{Rows: [][]Panel{{panel, panel, panel}}}).WritePNG(io.Discard); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
 }

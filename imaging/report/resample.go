@@ -2,6 +2,9 @@ package report
 
 import (
 	"image"
+	"math"
+	"math/bits"
+	"slices"
 
 	"github.com/visage/visage/sky"
 )
@@ -20,22 +23,24 @@ func resample(m *sky.Image, size image.Point, signed bool) [][]float32 {
 	return rows
 }
 
-// shrinkRow keeps the highest pixel of each block of rows [top, bottom), or
-// that furthest from zero if signed, so that point sources keep their peaks.
-func shrinkRow(dst []float32, m *sky.Image, top, bottom int, signed bool) {
+// shrinkRow keeps the pixel furthest from zero in each block of rows [from, to),
+// so that point sources keep their peaks. Unless signed, any positive pixel comes first.
+func shrinkRow(dst []float32, m *sky.Image, from, to int, signed bool) {
+	// A float32's bits order as its magnitude does, and integers compare without
+	// a branch. Rotating makes the sign the least bit; flipping it puts positive first.
+	turn, flip := 0, uint32(1<<31)
+	if signed {
+		turn, flip = 1, 0
+	}
+	columns := make([]uint32, m.Width)
+	for y := from; y < to; y++ {
+		for x, value := range m.Row(y) {
+			columns[x] = max(columns[x], bits.RotateLeft32(math.Float32bits(value)^flip, turn))
+		}
+	}
 	for x := range dst {
-		left, right := x*m.Width/len(dst), (x+1)*m.Width/len(dst)
-		high := m.At(left, top)
-		low := high
-		for y := top; y < bottom; y++ {
-			for _, value := range m.Row(y)[left:right] {
-				low, high = min(low, value), max(high, value)
-			}
-		}
-		dst[x] = high
-		if signed && -low > high {
-			dst[x] = low
-		}
+		best := slices.Max(columns[x*m.Width/len(dst) : (x+1)*m.Width/len(dst)])
+		dst[x] = math.Float32frombits(bits.RotateLeft32(best, -turn) ^ flip)
 	}
 }
 

@@ -58,21 +58,33 @@ func (s Scale) position(value float64) float64 {
 	return (math.Asinh(value/s.knee) - low) / (math.Asinh(s.high/s.knee) - low)
 }
 
-// colourer returns the function from a value to its palette entry. It searches
-// the borders between colours, which is quicker than an asinh for each pixel.
-func (s Scale) colourer() func(value float32) uint8 {
+// colourTable holds a palette entry for each value of a float32's upper half,
+// which fixes it to under 1%. That is far quicker than an asinh for each pixel.
+type colourTable [1 << 16]uint8
+
+func (t *colourTable) of(value float32) uint8 { return t[math.Float32bits(value)>>16] }
+
+func (s Scale) colours() *colourTable {
 	low, high := math.Asinh(s.low/s.knee), math.Asinh(s.high/s.knee)
 	borders := make([]float32, s.ramp.count-1)
 	for i := range borders {
 		borders[i] = float32(s.knee * math.Sinh(low+(high-low)*(float64(i)+0.5)/float64(len(borders))))
 	}
-	return func(value float32) uint8 {
-		if math.IsNaN(float64(value)) {
-			return inkRamp.index(0.25)
+	var table colourTable
+	colour := 0
+	for i := range table {
+		value := math.Float32frombits(uint32(i) << 16)
+		for colour < len(borders) && value > borders[colour] {
+			colour++
 		}
-		i, _ := slices.BinarySearch(borders, value)
-		return uint8(s.ramp.first + i)
+		for colour > 0 && value <= borders[colour-1] {
+			colour--
+		}
+		if table[i] = uint8(s.ramp.first + colour); math.IsNaN(float64(value)) {
+			table[i] = inkRamp.index(0.25)
+		}
 	}
+	return &table
 }
 
 // ticks returns round values, in the given unit, that lie well apart on the colour bar.

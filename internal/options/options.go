@@ -88,7 +88,9 @@ func (o Option) Kind() string {
 	if o.field.Kind() == reflect.Slice {
 		return "list"
 	}
-	return strings.ToLower(strings.TrimSuffix(o.field.Type().Name(), "64"))
+	name := o.field.Type().String()
+	name = name[strings.LastIndex(name, ".")+1:]
+	return strings.ToLower(strings.TrimSuffix(name, "64"))
 }
 
 // Set parses text into the field.
@@ -116,6 +118,10 @@ func (o Option) Check() error {
 }
 
 func parse(field reflect.Value, text string) error {
+	if field.Kind() == reflect.Pointer {
+		field.Set(reflect.New(field.Type().Elem()))
+		field = field.Elem()
+	}
 	if unmarshaler, ok := field.Addr().Interface().(encoding.TextUnmarshaler); ok {
 		return unmarshaler.UnmarshalText([]byte(text))
 	}
