@@ -61,7 +61,7 @@ func runImage(cmd *cobra.Command, inputs []string, selection uvdata.Selection) e
 	}
 	result, err := imaging.Run(cmd.Context(), data, settings, progress)
 	if err != nil {
-		return fmt.Errorf("%s: %w", strings.Join(inputs, ", "), err)
+		return fmt.Errorf("cannot image %s: %w", strings.Join(inputs, ", "), err)
 	}
 	progress.Report("writing", 0, 1)
 	products := imaging.Products{Inputs: inputs, Data: data, Settings: settings, Result: result}

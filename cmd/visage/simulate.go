@@ -60,7 +60,7 @@ func runSimulate(cmd *cobra.Command, input string) error {
 	progress.Report("observing", 0, 2)
 	observation, err := simulation.Observe(cmd.Context(), target)
 	if err != nil {
-		return fmt.Errorf("%s: %w", input, err)
+		return fmt.Errorf("cannot observe %s: %w", input, err)
 	}
 	progress.Report("writing", 1, 2)
 	err = atomicfile.Write(output, overwriteFlag(cmd), func(w io.Writer) error {
