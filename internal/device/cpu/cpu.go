@@ -69,7 +69,7 @@ const line = 16
 // aligned returns n zeros that start a cache line.
 func aligned(n int) []float32 {
 	values := make([]float32, n+line)
-	skip := int(-uintptr(unsafe.Pointer(&values[0])) / 4 % line) //nolint:gosec // the address is only measured
+	skip := int(-uintptr(unsafe.Pointer(&values[0])) / 4 % line)
 	return values[skip : skip+n : skip+n]
 }
 

@@ -76,7 +76,7 @@ func (l ladder) at(base reg.Register, rung int) operand.Mem {
 	case 5:
 		return at(base).Idx(l.five, 1)
 	}
-	return at(base).Idx(l.one, uint8(rung)) //nolint:gosec // 1, 2 or 4
+	return at(base).Idx(l.one, uint8(rung))
 }
 
 // branch runs empty if a slice parameter has no elements, and full otherwise.

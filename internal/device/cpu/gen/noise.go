@@ -10,7 +10,7 @@ import (
 // goldenGamma is the step of SplitMix64, as in device.NormalPair.
 const goldenGamma = 0x9e3779b97f4a7c15
 
-func halves(x uint64) []uint32 { return []uint32{uint32(x), uint32(x >> 32)} } //nolint:gosec // split on purpose
+func halves(x uint64) []uint32 { return []uint32{uint32(x), uint32(x >> 32)} }
 
 // times64 multiplies 64-bit lanes by k, from products of their halves.
 func (g generator) times64(z vec, k uint64) vec {

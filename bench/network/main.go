@@ -1,0 +1,153 @@
+//go:build unix
+
+// Command network times the prior's network on the processor beside the same
+// network in PyTorch, and checks that both give the same numbers. It prints a
+// table in Markdown. Run it from the root of the repository:
+//
+//	go run ./bench/network -python PYTHON
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"math"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/visage/visage/diffusion/unet"
+	"github.com/visage/visage/internal/device"
+	"github.com/visage/visage/internal/device/cpu"
+)
+
+// agreement bounds the relative rms difference between the two sides. A
+// gradient jumps where rounding tips a rectifier, so it differs the most.
+const agreement = 2e-3
+
+type settings struct {
+	python, prior string
+	threads, runs int
+	cpuTime       bool
+}
+
+func main() {
+	log.SetFlags(0)
+	var s settings
+	flag.StringVar(&s.python, "python", "python3", "an interpreter that has PyTorch")
+	flag.StringVar(&s.prior, "prior", "diffusion/weights/prior.safetensors", "the network")
+	flag.IntVar(&s.threads, "threads", runtime.GOMAXPROCS(0), "for both sides")
+	flag.IntVar(&s.runs, "runs", 15, "the number of runs behind each median")
+	flag.BoolVar(&s.cpuTime, "cpu", false, "report CPU time, not elapsed time: for a busy machine")
+	flag.Parse()
+	if flag.NArg() != 0 || min(s.threads, s.runs) < 1 {
+		log.Fatal("usage: network [flags], with threads and runs of at least 1")
+	}
+	runtime.GOMAXPROCS(s.threads)
+	if err := report(context.Background(), s); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func report(ctx context.Context, s settings) error {
+	prior, err := unet.ReadFile(s.prior)
+	if err != nil {
+		return err
+	}
+	clock := map[bool]string{false: "elapsed", true: "CPU"}[s.cpuTime]
+	fmt.Printf("Widths %v, blocks %v, on %s. Medians of %d runs, in ms of %s time.\n\n", prior.Widths, prior.Blocks, cpu.New().Name(), s.runs, clock)
+	fmt.Println("| Work | Batch | PyTorch | visage | Ratio | Difference |")
+	fmt.Println("|---|---|--:|--:|--:|--:|")
+	for _, w := range []workload{
+		{forward, 4, 160}, {forward, 1, 256}, {forward, 4, 256}, {forward, 1, 512}, {training, 16, 64}, {training, 16, 128},
+	} {
+		if err := compare(ctx, s, &prior.Model, w); err != nil {
+			return err
+		}
+	}
+	fmt.Println("\nPyTorch runs in float32, channels last. The difference is the relative rms of the mean and deviation, or of the gradient.")
+	return nil
+}
+
+// compare prints one row. The sides take turns, so that both meet the same machine.
+func compare(ctx context.Context, s settings, model *unet.Model, w workload) error {
+	arena := &device.Arena{Device: cpu.New()}
+	defer arena.Free()
+	noisy, clean := w.images()
+	run, ours, err := w.prepare(arena, model, noisy, clean)
+	if err != nil {
+		return err
+	}
+	peer, err := startPeer(ctx, s, w, noisy, clean)
+	if err != nil {
+		return err
+	}
+	defer peer.stop()
+
+	const turn = 5 // runs that count, after one that warms the caches
+	sides := []func() (timing, error){peer.run, func() (timing, error) { return measure(run) }}
+	var times [2][]float64
+	for len(times[0]) < s.runs {
+		for i, side := range sides {
+			time.Sleep(50 * time.Millisecond) // until the other side's threads stop spinning
+			for k := range 1 + min(turn, s.runs-len(times[i])) {
+				t, err := side()
+				if err != nil {
+					return err
+				}
+				if k > 0 {
+					times[i] = append(times[i], 1000*t.seconds(s.cpuTime))
+				}
+			}
+		}
+	}
+	theirs, err := peer.result(len(ours))
+	if err != nil {
+		return err
+	}
+	difference := relativeRMS(ours, theirs)
+	fmt.Printf("| %s | %d × %d² | %.1f | %.1f | %.2f× | %.1e |\n",
+		w.work, w.batch, w.side, median(times[0]), median(times[1]), median(times[0])/median(times[1]), difference)
+	if !(difference <= agreement) {
+		return fmt.Errorf("the two sides differ by more than %g", agreement)
+	}
+	return nil
+}
+
+// timing is one run, in seconds.
+type timing struct{ wall, cpu float64 }
+
+func (t timing) seconds(cpuTime bool) float64 {
+	if cpuTime {
+		return t.cpu
+	}
+	return t.wall
+}
+
+func measure(run func()) (timing, error) {
+	var before, after syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &before); err != nil {
+		return timing{}, err
+	}
+	start := time.Now()
+	run()
+	wall, err := time.Since(start), syscall.Getrusage(syscall.RUSAGE_SELF, &after)
+	used := time.Duration(after.Utime.Nano() + after.Stime.Nano() - before.Utime.Nano() - before.Stime.Nano())
+	return timing{wall.Seconds(), used.Seconds()}, err
+}
+
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
+}
+
+func relativeRMS(got, want []float32) float64 {
+	var difference, size float64
+	for i, w := range want {
+		difference += math.Pow(float64(got[i])-float64(w), 2)
+		size += math.Pow(float64(w), 2)
+	}
+	return math.Sqrt(difference / size)
+}
