@@ -570,15 +570,14 @@ done2:
 	RET
 
 // func finishAVX2(dst []float32, src []float32, bias []float32, residual []float32, gate []float32, floor float32, pixels int, channels int)
-// Requires: AVX, AVX2, SSE
+// Requires: AVX
 TEXT ·finishAVX2(SB), $0-144
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         residual_base+72(FP), DX
 	MOVQ         gate_base+96(FP), BX
 	XORQ         SI, SI
-	MOVSS        floor+120(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS floor+120(FP), Y0
 	MOVQ         residual_len+80(FP), DI
 	CMPQ         DI, $0x00
 	JNE          full32
@@ -2122,12 +2121,11 @@ done61:
 	RET
 
 // func transformOutputAVX2(dst []float32, src []float32, dstRow int, dstColumn int, srcRow int, srcColumn int, n int, bias []float32, residual []float32, gate []float32, floor float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, FMA3
 TEXT ·transformOutputAVX2(SB), $1248-164
 	LEAQ         32(SP), AX
 	ANDQ         $-32, AX
-	MOVSS        floor+160(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS floor+160(FP), Y0
 	MOVQ         residual_len+120(FP), CX
 	CMPQ         CX, $0x00
 	JNE          full62
@@ -3530,7 +3528,7 @@ done79:
 	RET
 
 // func combineAVX2(dst []float32, x0 []float32, y0 []float32, x1 []float32, y1 []float32, x2 []float32, y2 []float32, x3 []float32, y3 []float32, gain0 float32, gain1 float32, gain2 float32, gain3 float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, FMA3
 TEXT ·combineAVX2(SB), $0-232
 	MOVQ dst_base+0(FP), AX
 	MOVQ x0_base+24(FP), CX
@@ -3548,26 +3546,22 @@ TEXT ·combineAVX2(SB), $0-232
 
 loop80:
 	VXORPS       Y0, Y0, Y0
-	MOVSS        gain0+216(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS gain0+216(FP), Y1
 	VMOVUPS      (CX)(R12*1), Y2
 	VMULPS       Y2, Y1, Y1
 	VMOVUPS      (DX)(R12*1), Y2
 	VFMADD231PS  Y2, Y1, Y0
-	MOVSS        gain1+220(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS gain1+220(FP), Y1
 	VMOVUPS      (BX)(R12*1), Y2
 	VMULPS       Y2, Y1, Y1
 	VMOVUPS      (SI)(R12*1), Y2
 	VFMADD231PS  Y2, Y1, Y0
-	MOVSS        gain2+224(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS gain2+224(FP), Y1
 	VMOVUPS      (DI)(R12*1), Y2
 	VMULPS       Y2, Y1, Y1
 	VMOVUPS      (R8)(R12*1), Y2
 	VFMADD231PS  Y2, Y1, Y0
-	MOVSS        gain3+228(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS gain3+228(FP), Y1
 	VMOVUPS      (R9)(R12*1), Y2
 	VMULPS       Y2, Y1, Y1
 	VMOVUPS      (R10)(R12*1), Y2
@@ -3584,26 +3578,22 @@ done81:
 
 loop82:
 	VXORPS       Y0, Y0, Y0
-	MOVSS        gain0+216(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS gain0+216(FP), Y1
 	VBROADCASTSS (CX)(R12*1), Y2
 	VMULPS       Y2, Y1, Y1
 	VBROADCASTSS (DX)(R12*1), Y2
 	VFMADD231PS  Y2, Y1, Y0
-	MOVSS        gain1+220(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS gain1+220(FP), Y1
 	VBROADCASTSS (BX)(R12*1), Y2
 	VMULPS       Y2, Y1, Y1
 	VBROADCASTSS (SI)(R12*1), Y2
 	VFMADD231PS  Y2, Y1, Y0
-	MOVSS        gain2+224(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS gain2+224(FP), Y1
 	VBROADCASTSS (DI)(R12*1), Y2
 	VMULPS       Y2, Y1, Y1
 	VBROADCASTSS (R8)(R12*1), Y2
 	VFMADD231PS  Y2, Y1, Y0
-	MOVSS        gain3+228(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS gain3+228(FP), Y1
 	VBROADCASTSS (R9)(R12*1), Y2
 	VMULPS       Y2, Y1, Y1
 	VBROADCASTSS (R10)(R12*1), Y2
@@ -3619,7 +3609,7 @@ done83:
 	RET
 
 // func adamAVX2(weights []float32, mean []float32, square []float32, average []float32, gradient []float32, scale float32, meanRate float32, squareRate float32, epsilon float32, rate float32, averageRate float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, FMA3
 TEXT ·adamAVX2(SB), $0-144
 	MOVQ weights_base+0(FP), AX
 	MOVQ mean_base+24(FP), CX
@@ -3633,13 +3623,11 @@ TEXT ·adamAVX2(SB), $0-144
 
 loop84:
 	VMOVUPS      (SI)(R8*1), Y0
-	MOVSS        scale+120(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS scale+120(FP), Y1
 	VMULPS       Y1, Y0, Y0
 	VMOVUPS      (CX)(R8*1), Y1
 	VSUBPS       Y1, Y0, Y2
-	MOVSS        meanRate+124(FP), X3
-	VBROADCASTSS X3, Y3
+	VBROADCASTSS meanRate+124(FP), Y3
 	VMOVUPS      Y1, Y1
 	VFMADD231PS  Y3, Y2, Y1
 	VANDPS       table4ded1d59<>+0(SB), Y1, Y2
@@ -3648,8 +3636,7 @@ loop84:
 	VMULPS       Y0, Y0, Y0
 	VMOVUPS      (DX)(R8*1), Y2
 	VSUBPS       Y2, Y0, Y0
-	MOVSS        squareRate+128(FP), X3
-	VBROADCASTSS X3, Y3
+	VBROADCASTSS squareRate+128(FP), Y3
 	VMOVUPS      Y2, Y2
 	VFMADD231PS  Y3, Y0, Y2
 	VANDPS       table4ded1d59<>+0(SB), Y2, Y0
@@ -3657,17 +3644,14 @@ loop84:
 	VANDPS       Y0, Y2, Y0
 	VMOVUPS      (AX)(R8*1), Y2
 	VSQRTPS      Y0, Y3
-	MOVSS        epsilon+132(FP), X4
-	VBROADCASTSS X4, Y4
+	VBROADCASTSS epsilon+132(FP), Y4
 	VADDPS       Y4, Y3, Y3
 	VDIVPS       Y3, Y1, Y3
-	MOVSS        rate+136(FP), X4
-	VBROADCASTSS X4, Y4
+	VBROADCASTSS rate+136(FP), Y4
 	VFNMADD231PS Y4, Y3, Y2
 	VMOVUPS      (BX)(R8*1), Y3
 	VSUBPS       Y3, Y2, Y4
-	MOVSS        averageRate+140(FP), X5
-	VBROADCASTSS X5, Y5
+	VBROADCASTSS averageRate+140(FP), Y5
 	VMOVUPS      Y3, Y3
 	VFMADD231PS  Y5, Y4, Y3
 	VMOVUPS      Y3, (BX)(R8*1)
@@ -3685,13 +3669,11 @@ done85:
 
 loop86:
 	VBROADCASTSS (SI)(R8*1), Y0
-	MOVSS        scale+120(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS scale+120(FP), Y1
 	VMULPS       Y1, Y0, Y0
 	VBROADCASTSS (CX)(R8*1), Y1
 	VSUBPS       Y1, Y0, Y2
-	MOVSS        meanRate+124(FP), X3
-	VBROADCASTSS X3, Y3
+	VBROADCASTSS meanRate+124(FP), Y3
 	VMOVUPS      Y1, Y1
 	VFMADD231PS  Y3, Y2, Y1
 	VANDPS       table4ded1d59<>+0(SB), Y1, Y2
@@ -3700,8 +3682,7 @@ loop86:
 	VMULPS       Y0, Y0, Y0
 	VBROADCASTSS (DX)(R8*1), Y2
 	VSUBPS       Y2, Y0, Y0
-	MOVSS        squareRate+128(FP), X3
-	VBROADCASTSS X3, Y3
+	VBROADCASTSS squareRate+128(FP), Y3
 	VMOVUPS      Y2, Y2
 	VFMADD231PS  Y3, Y0, Y2
 	VANDPS       table4ded1d59<>+0(SB), Y2, Y0
@@ -3709,17 +3690,14 @@ loop86:
 	VANDPS       Y0, Y2, Y0
 	VBROADCASTSS (AX)(R8*1), Y2
 	VSQRTPS      Y0, Y3
-	MOVSS        epsilon+132(FP), X4
-	VBROADCASTSS X4, Y4
+	VBROADCASTSS epsilon+132(FP), Y4
 	VADDPS       Y4, Y3, Y3
 	VDIVPS       Y3, Y1, Y3
-	MOVSS        rate+136(FP), X4
-	VBROADCASTSS X4, Y4
+	VBROADCASTSS rate+136(FP), Y4
 	VFNMADD231PS Y4, Y3, Y2
 	VBROADCASTSS (BX)(R8*1), Y3
 	VSUBPS       Y3, Y2, Y4
-	MOVSS        averageRate+140(FP), X5
-	VBROADCASTSS X5, Y5
+	VBROADCASTSS averageRate+140(FP), Y5
 	VMOVUPS      Y3, Y3
 	VFMADD231PS  Y5, Y4, Y3
 	VMOVSS       X3, (BX)(R8*1)
@@ -6406,15 +6384,14 @@ done142:
 	RET
 
 // func finishAVX512(dst []float32, src []float32, bias []float32, residual []float32, gate []float32, floor float32, pixels int, channels int)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·finishAVX512(SB), $0-144
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         residual_base+72(FP), DX
 	MOVQ         gate_base+96(FP), BX
 	XORQ         SI, SI
-	MOVSS        floor+120(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS floor+120(FP), Z0
 	MOVQ         residual_len+80(FP), DI
 	CMPQ         DI, $0x00
 	JNE          full172
@@ -7746,12 +7723,11 @@ done201:
 	RET
 
 // func transformOutputAVX512(dst []float32, src []float32, dstRow int, dstColumn int, srcRow int, srcColumn int, n int, bias []float32, residual []float32, gate []float32, floor float32)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·transformOutputAVX512(SB), $2432-164
 	LEAQ         64(SP), AX
 	ANDQ         $-64, AX
-	MOVSS        floor+160(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS floor+160(FP), Z0
 	MOVQ         residual_len+120(FP), CX
 	CMPQ         CX, $0x00
 	JNE          full202
@@ -9136,7 +9112,7 @@ done219:
 	RET
 
 // func combineAVX512(dst []float32, x0 []float32, y0 []float32, x1 []float32, y1 []float32, x2 []float32, y2 []float32, x3 []float32, y3 []float32, gain0 float32, gain1 float32, gain2 float32, gain3 float32)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·combineAVX512(SB), $0-232
 	MOVQ dst_base+0(FP), AX
 	MOVQ x0_base+24(FP), CX
@@ -9154,26 +9130,22 @@ TEXT ·combineAVX512(SB), $0-232
 
 loop220:
 	VXORPS       Z0, Z0, Z0
-	MOVSS        gain0+216(FP), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS gain0+216(FP), Z1
 	VMOVUPS      (CX)(R12*1), Z2
 	VMULPS       Z2, Z1, Z1
 	VMOVUPS      (DX)(R12*1), Z2
 	VFMADD231PS  Z2, Z1, Z0
-	MOVSS        gain1+220(FP), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS gain1+220(FP), Z1
 	VMOVUPS      (BX)(R12*1), Z2
 	VMULPS       Z2, Z1, Z1
 	VMOVUPS      (SI)(R12*1), Z2
 	VFMADD231PS  Z2, Z1, Z0
-	MOVSS        gain2+224(FP), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS gain2+224(FP), Z1
 	VMOVUPS      (DI)(R12*1), Z2
 	VMULPS       Z2, Z1, Z1
 	VMOVUPS      (R8)(R12*1), Z2
 	VFMADD231PS  Z2, Z1, Z0
-	MOVSS        gain3+228(FP), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS gain3+228(FP), Z1
 	VMOVUPS      (R9)(R12*1), Z2
 	VMULPS       Z2, Z1, Z1
 	VMOVUPS      (R10)(R12*1), Z2
@@ -9190,26 +9162,22 @@ done221:
 
 loop222:
 	VXORPS       Z0, Z0, Z0
-	MOVSS        gain0+216(FP), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS gain0+216(FP), Z1
 	VBROADCASTSS (CX)(R12*1), Z2
 	VMULPS       Z2, Z1, Z1
 	VBROADCASTSS (DX)(R12*1), Z2
 	VFMADD231PS  Z2, Z1, Z0
-	MOVSS        gain1+220(FP), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS gain1+220(FP), Z1
 	VBROADCASTSS (BX)(R12*1), Z2
 	VMULPS       Z2, Z1, Z1
 	VBROADCASTSS (SI)(R12*1), Z2
 	VFMADD231PS  Z2, Z1, Z0
-	MOVSS        gain2+224(FP), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS gain2+224(FP), Z1
 	VBROADCASTSS (DI)(R12*1), Z2
 	VMULPS       Z2, Z1, Z1
 	VBROADCASTSS (R8)(R12*1), Z2
 	VFMADD231PS  Z2, Z1, Z0
-	MOVSS        gain3+228(FP), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS gain3+228(FP), Z1
 	VBROADCASTSS (R9)(R12*1), Z2
 	VMULPS       Z2, Z1, Z1
 	VBROADCASTSS (R10)(R12*1), Z2
@@ -9225,7 +9193,7 @@ done223:
 	RET
 
 // func adamAVX512(weights []float32, mean []float32, square []float32, average []float32, gradient []float32, scale float32, meanRate float32, squareRate float32, epsilon float32, rate float32, averageRate float32)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·adamAVX512(SB), $0-144
 	MOVQ weights_base+0(FP), AX
 	MOVQ mean_base+24(FP), CX
@@ -9239,13 +9207,11 @@ TEXT ·adamAVX512(SB), $0-144
 
 loop224:
 	VMOVUPS      (SI)(R8*1), Z0
-	MOVSS        scale+120(FP), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS scale+120(FP), Z1
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS      (CX)(R8*1), Z1
 	VSUBPS       Z1, Z0, Z2
-	MOVSS        meanRate+124(FP), X3
-	VBROADCASTSS X3, Z3
+	VBROADCASTSS meanRate+124(FP), Z3
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z3, Z2, Z1
 	VANDPS       table4ded1d59<>+0(SB), Z1, Z2
@@ -9254,8 +9220,7 @@ loop224:
 	VMULPS       Z0, Z0, Z0
 	VMOVUPS      (DX)(R8*1), Z2
 	VSUBPS       Z2, Z0, Z0
-	MOVSS        squareRate+128(FP), X3
-	VBROADCASTSS X3, Z3
+	VBROADCASTSS squareRate+128(FP), Z3
 	VMOVUPS      Z2, Z2
 	VFMADD231PS  Z3, Z0, Z2
 	VANDPS       table4ded1d59<>+0(SB), Z2, Z0
@@ -9263,17 +9228,14 @@ loop224:
 	VMOVUPS.Z    Z2, K1, Z0
 	VMOVUPS      (AX)(R8*1), Z2
 	VSQRTPS      Z0, Z3
-	MOVSS        epsilon+132(FP), X4
-	VBROADCASTSS X4, Z4
+	VBROADCASTSS epsilon+132(FP), Z4
 	VADDPS       Z4, Z3, Z3
 	VDIVPS       Z3, Z1, Z3
-	MOVSS        rate+136(FP), X4
-	VBROADCASTSS X4, Z4
+	VBROADCASTSS rate+136(FP), Z4
 	VFNMADD231PS Z4, Z3, Z2
 	VMOVUPS      (BX)(R8*1), Z3
 	VSUBPS       Z3, Z2, Z4
-	MOVSS        averageRate+140(FP), X5
-	VBROADCASTSS X5, Z5
+	VBROADCASTSS averageRate+140(FP), Z5
 	VMOVUPS      Z3, Z3
 	VFMADD231PS  Z5, Z4, Z3
 	VMOVUPS      Z3, (BX)(R8*1)
@@ -9291,13 +9253,11 @@ done225:
 
 loop226:
 	VBROADCASTSS (SI)(R8*1), Z0
-	MOVSS        scale+120(FP), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS scale+120(FP), Z1
 	VMULPS       Z1, Z0, Z0
 	VBROADCASTSS (CX)(R8*1), Z1
 	VSUBPS       Z1, Z0, Z2
-	MOVSS        meanRate+124(FP), X3
-	VBROADCASTSS X3, Z3
+	VBROADCASTSS meanRate+124(FP), Z3
 	VMOVUPS      Z1, Z1
 	VFMADD231PS  Z3, Z2, Z1
 	VANDPS       table4ded1d59<>+0(SB), Z1, Z2
@@ -9306,8 +9266,7 @@ loop226:
 	VMULPS       Z0, Z0, Z0
 	VBROADCASTSS (DX)(R8*1), Z2
 	VSUBPS       Z2, Z0, Z0
-	MOVSS        squareRate+128(FP), X3
-	VBROADCASTSS X3, Z3
+	VBROADCASTSS squareRate+128(FP), Z3
 	VMOVUPS      Z2, Z2
 	VFMADD231PS  Z3, Z0, Z2
 	VANDPS       table4ded1d59<>+0(SB), Z2, Z0
@@ -9315,17 +9274,14 @@ loop226:
 	VMOVUPS.Z    Z2, K1, Z0
 	VBROADCASTSS (AX)(R8*1), Z2
 	VSQRTPS      Z0, Z3
-	MOVSS        epsilon+132(FP), X4
-	VBROADCASTSS X4, Z4
+	VBROADCASTSS epsilon+132(FP), Z4
 	VADDPS       Z4, Z3, Z3
 	VDIVPS       Z3, Z1, Z3
-	MOVSS        rate+136(FP), X4
-	VBROADCASTSS X4, Z4
+	VBROADCASTSS rate+136(FP), Z4
 	VFNMADD231PS Z4, Z3, Z2
 	VBROADCASTSS (BX)(R8*1), Z3
 	VSUBPS       Z3, Z2, Z4
-	MOVSS        averageRate+140(FP), X5
-	VBROADCASTSS X5, Z5
+	VBROADCASTSS averageRate+140(FP), Z5
 	VMOVUPS      Z3, Z3
 	VFMADD231PS  Z5, Z4, Z3
 	VMOVSS       X3, (BX)(R8*1)

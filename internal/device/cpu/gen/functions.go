@@ -1,6 +1,7 @@
 package main
 
 import (
+	"log"
 	"math"
 	"slices"
 
@@ -20,9 +21,14 @@ func splatBits(words ...uint32) operand.Mem {
 	return emit.Words(slices.Repeat(words, line/len(words))...)
 }
 
-// scalar broadcasts a float32 parameter.
+// scalar broadcasts a float32 parameter. build.Load would use an SSE
+// instruction, which stalls for hundreds of cycles among AVX ones.
 func (g generator) scalar(name string) vec {
-	return g.Broadcast(build.Load(build.Param(name), build.XMM()))
+	parameter, err := build.Param(name).Resolve()
+	if err != nil {
+		log.Fatal(err)
+	}
+	return g.Broadcast(parameter.Addr)
 }
 
 func (g generator) do(instruction func(...operand.Op), operands ...operand.Op) vec {
