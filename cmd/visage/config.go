@@ -34,14 +34,15 @@ func (f *optionFlag) String() string        { return f.text }
 func (f *optionFlag) Type() string          { return f.kind }
 func (f *optionFlag) Set(text string) error { f.text = text; return nil }
 
-// addOptionFlags adds --preset, and a flag for each field of defaults that
-// keys names, or for all if it names none.
+func addPresetFlag(cmd *cobra.Command) {
+	cmd.Flags().String("preset", "", "settings for an array, such as vla-b, alma or eht; see visage presets")
+	_ = cmd.RegisterFlagCompletionFunc("preset", completePresets)
+}
+
+// addOptionFlags adds a flag for each field of defaults that keys names, or
+// for all if it names none.
 func addOptionFlags(cmd *cobra.Command, defaults any, keys ...string) {
 	cmd.Flags().SortFlags = false
-	if cmd.Flags().Lookup("preset") == nil {
-		cmd.Flags().String("preset", "", "settings for an array, such as vla-b, alma or eht; see visage presets")
-		_ = cmd.RegisterFlagCompletionFunc("preset", completePresets)
-	}
 	for _, option := range options.Of(defaults) {
 		if len(keys) > 0 && !slices.Contains(keys, option.Key) {
 			continue

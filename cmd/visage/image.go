@@ -32,6 +32,7 @@ PREFIX-image.fits and its companions, PREFIX-preview.png and PREFIX-summary.json
 	}
 	addOutputFlags(cmd, "prefix of the files to write, such as out/m87")
 	addSelectionFlags(cmd, &selection)
+	addPresetFlag(cmd)
 	addOptionFlags(cmd, new(imaging.DefaultSettings()))
 	return cmd
 }

@@ -28,6 +28,7 @@ func newInfoCommand() *cobra.Command {
 	}
 	cmd.Flags().Bool("json", false, "print JSON")
 	addSelectionFlags(cmd, &selection)
+	addPresetFlag(cmd)
 	addOptionFlags(cmd, new(imaging.DefaultSettings()), "size", "cell", "weight", "robust", "taper")
 	return cmd
 }

@@ -31,6 +31,7 @@ defaults below; flags override it.`,
 	}
 	addOutputFlags(cmd, "UVFITS file to write")
 	defaults, _ := imaging.DefaultConfig().Simulation("") // only a preset's name can be wrong
+	addPresetFlag(cmd)
 	addOptionFlags(cmd, &defaults)
 	return cmd
 }
