@@ -18,10 +18,11 @@ import (
 
 // Products is a finished run, ready to be written as files named PREFIX-NAME.
 type Products struct {
-	Inputs   []string // the files that Data came from, for the record
-	Data     *uvdata.Set
-	Settings Settings
-	Result   *Result
+	Inputs    []string         // the files that Data came from, for the record
+	Selection uvdata.Selection // and the part of them
+	Data      *uvdata.Set
+	Settings  Settings
+	Result    *Result
 }
 
 const (

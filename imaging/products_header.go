@@ -11,7 +11,8 @@ import (
 // meta is the header that all the images share.
 func (p Products) meta() fits.Meta {
 	meta := p.Data.ImageMeta()
-	meta.History = History(p.Inputs, &p.Settings)
+	s := p.selectionSummary()
+	meta.History = append(History(p.Inputs, &p.Settings), fmt.Sprint("field: ", s.Field), "spw: "+s.Windows, "channels: "+s.Channels)
 	return meta
 }
 

@@ -56,7 +56,9 @@ func methodPanels(r *Result) [][]report.Panel {
 	}
 	noise := r.Reconstructions[0].ResidualRMS
 	imageScale := report.Brightness(noise, images...)
-	modelScale := report.Brightness(noise/r.FittedBeam.Area(r.Grid.Cell), models...)
+	// A point's whole flux is in one pixel of a model, and would leave few colours for the rest.
+	area := r.FittedBeam.Area(r.Grid.Cell)
+	modelScale := report.Brightness(noise/area, models...).UpTo(2 * r.Final().Image.Peak() / area)
 	var rows [][]report.Panel
 	for _, m := range r.Reconstructions {
 		fit := fmt.Sprintf("rms %s, χ² %.2f", sky.Flux(m.ResidualRMS), m.ChiSquared)

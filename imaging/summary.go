@@ -1,6 +1,8 @@
 package imaging
 
 import (
+	"cmp"
+
 	"github.com/visage/visage"
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/internal/options"
@@ -13,18 +15,26 @@ const SummaryVersion = 1
 
 // Summary is summary.json. Each key ends in its unit.
 type Summary struct {
-	Version     int             `json:"version"`
-	Program     string          `json:"visage"`
-	Inputs      []string        `json:"inputs"`
-	Data        DataSummary     `json:"data"`
-	Settings    map[string]any  `json:"settings"` // as a config file would give them
-	Grid        GridSummary     `json:"grid"`
-	Beam        BeamSummary     `json:"beam"`
-	FittedBeam  BeamSummary     `json:"fitted_beam"`
-	DirtyPeak   float64         `json:"dirty_peak_jy_per_beam"`
-	NoiseScales []float64       `json:"noise_scales"` // see Result.NoiseScales
-	Methods     []MethodSummary `json:"methods"`      // the one asked for comes last
-	Warnings    []string        `json:"warnings"`
+	Version     int              `json:"version"`
+	Program     string           `json:"visage"`
+	Inputs      []string         `json:"inputs"`
+	Selection   SelectionSummary `json:"selection"`
+	Data        DataSummary      `json:"data"`
+	Settings    map[string]any   `json:"settings"` // as a config file would give them
+	Grid        GridSummary      `json:"grid"`
+	Beam        BeamSummary      `json:"beam"`
+	FittedBeam  BeamSummary      `json:"fitted_beam"`
+	DirtyPeak   float64          `json:"dirty_peak_jy_per_beam"`
+	NoiseScales []float64        `json:"noise_scales"` // see Result.NoiseScales
+	Methods     []MethodSummary  `json:"methods"`      // the one asked for comes last
+	Warnings    []string         `json:"warnings"`
+}
+
+// SelectionSummary says which part of the inputs was used.
+type SelectionSummary struct {
+	Field    int    `json:"field"`
+	Windows  string `json:"spw"`
+	Channels string `json:"channels"`
 }
 
 // DataSummary says what was imaged.
@@ -79,7 +89,7 @@ type MethodSummary struct {
 func (p Products) Summary() Summary {
 	r, meta := p.Result, p.Data.ImageMeta()
 	s := Summary{
-		Version: SummaryVersion, Program: visage.Version(), Inputs: append([]string{}, p.Inputs...),
+		Version: SummaryVersion, Program: visage.Version(), Inputs: append([]string{}, p.Inputs...), Selection: p.selectionSummary(),
 		Data: DataSummary{
 			Object: meta.Object, Telescope: meta.Telescope, Centre: SummariseDirection(meta.Centre),
 			Frequency: meta.Frequency, Bandwidth: meta.Bandwidth, Counts: p.Data.Counts,
@@ -99,6 +109,10 @@ func (p Products) Summary() Summary {
 		})
 	}
 	return s
+}
+
+func (p Products) selectionSummary() SelectionSummary {
+	return SelectionSummary{p.Data.Field.ID, cmp.Or(p.Selection.Windows, "all"), cmp.Or(p.Selection.Channels, "all")}
 }
 
 // Summary returns the choice as summary.json gives it.

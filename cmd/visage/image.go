@@ -65,7 +65,7 @@ func runImage(cmd *cobra.Command, inputs []string, selection uvdata.Selection) e
 		return fmt.Errorf("cannot image %s: %w", strings.Join(inputs, ", "), err)
 	}
 	progress.Report("writing", 0, 1)
-	products := imaging.Products{Inputs: inputs, Data: data, Settings: settings, Result: result}
+	products := imaging.Products{Inputs: inputs, Selection: selection, Data: data, Settings: settings, Result: result}
 	if err := products.Write(cmd.Context(), prefix, overwriteFlag(cmd)); err != nil {
 		return err
 	}

@@ -26,6 +26,12 @@ func Brightness(noise float64, images ...*sky.Image) Scale {
 	return Scale{low: -noise, high: max(high, 5*noise), knee: 4 * noise, ramp: brightRamp}
 }
 
+// UpTo returns the scale with its top lowered to high. What is brighter saturates.
+func (s Scale) UpTo(high float64) Scale {
+	s.high = min(s.high, max(high, s.knee))
+	return s
+}
+
 // Residual is a linear scale, white at zero, that reaches five times rms either way.
 func Residual(rms float64) Scale {
 	if !(rms > 0) {
