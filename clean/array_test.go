@@ -81,8 +81,8 @@ func (a *array) psf() *sky.Image {
 	return a.image(sky.Grid{Width: 2 * a.grid.Width, Height: 2 * a.grid.Height, Cell: a.grid.Cell}, func(int) complex128 { return 1 })
 }
 
-func (a *array) residual(_ context.Context, model *sky.Image) (*sky.Image, error) {
-	return a.image(a.grid, func(k int) complex128 { return a.vis[k] - a.predict(model, k) }), nil
+func (a *array) residual(_ context.Context, model *sky.Image) (*sky.Image, float64, error) {
+	return a.image(a.grid, func(k int) complex128 { return a.vis[k] - a.predict(model, k) }), 0, nil
 }
 
 func (a *array) deconvolve(t *testing.T, dirty, psf *sky.Image, s Settings) *Result {

@@ -36,8 +36,8 @@ type Settings struct {
 	Mask []bool
 
 	// ThermalNoise is the rms that noise alone would give the dirty image, or
-	// more. It tells a residual full of sidelobes from one of noise, which look
-	// alike for a sparse array. Zero means that it is not known.
+	// more. For a sparse array, it tells a residual full of sidelobes from one of
+	// noise, and shows when the model eats the noise. Zero means it is not known.
 	ThermalNoise float64
 	// PSFError is how far convolution with the PSF may miss the true response
 	// to a source, as a share of its peak. The first major cycle goes as deep as
@@ -47,7 +47,8 @@ type Settings struct {
 
 // An Operator returns the true residual of a model, in a new image: the dirty
 // image minus the instrument's response to the model. A call is a major cycle.
-type Operator func(ctx context.Context, model *sky.Image) (*sky.Image, error)
+// It may also give a tighter Settings.ThermalNoise, or else 0.
+type Operator func(ctx context.Context, model *sky.Image) (residual *sky.Image, thermalNoise float64, err error)
 
 // Stop is the reason why a deconvolution ended.
 type Stop string
@@ -74,7 +75,7 @@ type Result struct {
 
 const (
 	// errorMargin is how far above the PSF's error a major cycle stops.
-	errorMargin = 3
+	errorMargin = 4
 	// maxMajorCycles ends a run that neither diverges nor gets anywhere.
 	maxMajorCycles = 200
 )
@@ -92,10 +93,11 @@ func Deconvolve(ctx context.Context, dirty, psf *sky.Image, operator Operator, s
 		return nil, err
 	}
 	result := &Result{Residual: dirty, Stop: Diverged, scales: d.scales}
-	lowestRMS, _ := Measure(dirty)
-	psfError := s.PSFError
+	lowestRMS, peak := Measure(dirty)
+	doubt := s.PSFError * peak // how far convolution may be off, in Jy/beam
 	for result.MajorCycles < maxMajorCycles {
-		start, stop, err := d.descend(ctx, min(1-s.MajorGain, errorMargin*psfError))
+		signal := d.signal()
+		stop, err := d.descend(ctx, errorMargin*doubt)
 		if err != nil {
 			return nil, err
 		}
@@ -103,7 +105,7 @@ func Deconvolve(ctx context.Context, dirty, psf *sky.Image, operator Operator, s
 			result.Stop = stop
 			break
 		}
-		residual, err := operator(ctx, d.model)
+		residual, thermal, err := operator(ctx, d.model)
 		if err != nil {
 			return nil, err
 		}
@@ -114,12 +116,19 @@ func Deconvolve(ctx context.Context, dirty, psf *sky.Image, operator Operator, s
 		}
 		lowestRMS = min(lowestRMS, rms)
 		result.Residual, result.Components = residual, len(d.found)
-		missed := d.correct(residual)
-		if stop != "" && (stop != ReachedThreshold || missed < d.noise) {
+		assumed := d.sigma()
+		missed := d.correct(residual, thermal)
+		if missed > d.noise || assumed > slack*d.sigma() {
+			d.settled = false // the threshold was met only by the estimates
+		} else if stop == ReachedThreshold {
 			result.Stop = stop
 			break
 		}
-		psfError = missed / start
+		if stop == ReachedLimit || stop == Diverged {
+			result.Stop = stop
+			break
+		}
+		doubt = missed * d.signal() / signal
 	}
 	result.Model, result.found = d.model, d.found[:result.Components]
 	if len(result.found) < len(d.found) {

@@ -133,7 +133,7 @@ func TestDivergenceKeepsTheBestModel(t *testing.T) {
 	for name, scales := range algorithms {
 		// This PSF lacks most of the high sidelobes.
 		got := a.deconvolve(t, dirty, a.psf().Reframe(24, 24), Settings{Scales: scales, MaxComponents: 20000, Gain: 0.2, MajorGain: 0.99, PSFError: 1})
-		truly, _ := a.residual(t.Context(), got.Model)
+		truly, _, _ := a.residual(t.Context(), got.Model)
 		after, _ := Measure(truly)
 		if _, mismatch := distance(truly, got.Residual); got.Stop != Diverged || after > before || mismatch > 1e-4 {
 			t.Errorf("%s: %s; rms went from %g to %g; the residual is off by %g", name, got.Stop, before, after, mismatch)
@@ -147,9 +147,9 @@ func TestALateDivergenceKeepsEarlierCycles(t *testing.T) {
 	truth.Row(20)[25] = 1
 	dirty, s, calls := a.observe(truth, 1e-4, 1), usual(), 0
 	s.PSFError = 1
-	got, err := Deconvolve(t.Context(), dirty, a.psf(), func(ctx context.Context, model *sky.Image) (*sky.Image, error) {
+	got, err := Deconvolve(t.Context(), dirty, a.psf(), func(ctx context.Context, model *sky.Image) (*sky.Image, float64, error) {
 		if calls++; calls > 1 {
-			return dirty, nil
+			return dirty, 0, nil
 		}
 		return a.residual(ctx, model)
 	}, s, nil)

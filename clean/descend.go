@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/visage/visage/clean/internal/kernel"
 	"github.com/visage/visage/sky"
@@ -18,6 +19,13 @@ const (
 	// slack is how far above a level the peak may stay. Pixels that were no
 	// candidates creep over it, and are not worth another cycle.
 	slack = 1.1
+	// maskSlack is that for the level of the automatic mask.
+	maskSlack = 1.3
+	// settledNoise ends the work once a cycle down to the threshold leaves this
+	// share of the noise: a further one would only chase the threshold down.
+	settledNoise = 0.98
+	// maxEaten is the most that the thermal noise, a mere bound, may raise levels.
+	maxEaten = 1.4
 	// float32 images hold nothing below this share of their first peak.
 	precision = 1e-7
 
@@ -44,6 +52,7 @@ type deconvolver struct {
 
 	firstPeak   float64
 	failedTrial float64 // the noise when a trial last failed
+	settled     bool    // only a new source is worth another cycle
 	reported    int
 }
 
@@ -60,12 +69,15 @@ func newDeconvolver(dirty, psf *sky.Image, s Settings, progress sky.Progress) (*
 		psf: newConvolution(dirty.Grid, psf), failedTrial: math.Inf(1),
 		model: sky.NewImage(dirty.Grid), residual: sky.NewImage(dirty.Grid), next: sky.NewImage(dirty.Grid),
 	}
-	d.correct(dirty)
+	d.correct(dirty, 0)
 	return d, nil
 }
 
 // correct replaces the residual by the true one, and returns the largest change.
-func (d *deconvolver) correct(residual *sky.Image) float64 {
+func (d *deconvolver) correct(residual *sky.Image, thermal float64) float64 {
+	if thermal > 0 && (d.ThermalNoise == 0 || thermal < d.ThermalNoise) {
+		d.ThermalNoise = thermal
+	}
 	addScaled(d.residual, residual, -1)
 	_, missed := Measure(d.residual)
 	copy(d.residual.Pix, residual.Pix)
@@ -74,37 +86,66 @@ func (d *deconvolver) correct(residual *sky.Image) float64 {
 	return missed
 }
 
-// descend runs minor cycles until the peak is down to a share, depth, of where
-// it starts. If it can go no further at all, it says why.
-func (d *deconvolver) descend(ctx context.Context, depth float64) (start float64, stop Stop, err error) {
-	for {
-		if len(d.found) >= d.MaxComponents {
-			return start, ReachedLimit, nil
-		}
+// sigma is the noise that automatic levels count in. With few visibilities,
+// components on noise peaks lower the whole residual, which would lower the
+// levels, and so on until the field is full of false sources.
+func (d *deconvolver) sigma() float64 { return max(d.noise, min(d.ThermalNoise, maxEaten*d.noise)) }
+
+// signal is the rms of what stands above the residual's noise, or a little more.
+func (d *deconvolver) signal() float64 {
+	return math.Sqrt(max(0, d.rms*d.rms-d.noise*d.noise)) + d.noise/10 + math.SmallestNonzeroFloat32
+}
+
+// descend runs at least one minor cycle, and more until the peak is down to
+// depth. If the work is over, it says why.
+func (d *deconvolver) descend(ctx context.Context, depth float64) (Stop, error) {
+	for first := true; len(d.found) < d.MaxComponents; first = false {
 		plan := d.plan()
 		if plan.stop != "" {
-			return start, plan.stop, nil
+			return plan.stop, nil
 		}
-		if start == 0 {
-			start = plan.peak
-		} else if plan.peak < 2*depth*start {
-			return start, "", nil
+		if first {
+			depth = min(depth, (1-d.MajorGain)*plan.peak)
+		} else if plan.peak < 2*depth {
+			return "", nil
 		}
-		floor := max(plan.floor, depth*start)
-		found, err := minorCycle(ctx, d.patches, float32(floor), float32(d.Gain), d.MaxComponents-len(d.found))
+		found, err := minorCycle(ctx, d.patches, float32(max(plan.floor, depth)), float32(d.Gain), d.MaxComponents-len(d.found))
 		if err != nil || len(found) == 0 {
-			return start, ReachedThreshold, err
+			return ReachedThreshold, err
 		}
-		if !d.accept(found, plan.trial) && !plan.trial && !d.patches.widen() {
-			return start, Diverged, nil
+		before := d.noise
+		switch {
+		case !d.accept(found, plan):
+			if !plan.trial && !d.retreat(found) {
+				return Diverged, nil
+			}
+		case depth > plan.floor:
+			return "", nil
+		default:
+			d.settled = plan.last && d.noise > settledNoise*before
 		}
 	}
+	return ReachedLimit, nil
+}
+
+// retreat makes minor cycles safer after one that went wrong: by more of the
+// PSF, or else without the widest scale that it used, whose sidelobes reach
+// furthest. It reports whether there was a way.
+func (d *deconvolver) retreat(found []component) bool {
+	if d.patches.widen() {
+		return true
+	}
+	widest := slices.MaxFunc(found, func(a, b component) int { return int(a.scale - b.scale) }).scale
+	d.scales[widest].retire()
+	return widest > 0
 }
 
 // A cyclePlan is the next minor cycle, or the reason why there is none.
 type cyclePlan struct {
 	peak, floor float64 // scores
 	trial       bool
+	masked      bool // it is below the level of the automatic mask
+	last        bool // it goes down to the threshold
 	stop        Stop
 }
 
@@ -117,12 +158,12 @@ func (d *deconvolver) plan() cyclePlan {
 		d.firstPeak = peak
 	}
 	least := max(float64(d.Threshold), precision*d.firstPeak)
-	threshold := max(least, d.AutoThreshold*d.noise)
-	significant := max(threshold, d.AutoMask*d.noise)
+	threshold := max(least, d.AutoThreshold*d.sigma())
+	significant := max(threshold, d.AutoMask*d.sigma())
 	first := len(d.found) == 0 && d.AutoThreshold > 0
-	gate := slack * significant // a peak above it opens the whole image
+	gate := maskSlack * significant // a peak above it opens the whole image
 	if first {
-		gate = max(gate, d.noise*d.highestNoisePeak())
+		gate = max(slack*significant, d.noise*d.highestNoisePeak())
 	}
 	d.report(peak, threshold)
 
@@ -131,11 +172,14 @@ func (d *deconvolver) plan() cyclePlan {
 	case peak <= least || len(d.found) > 0 && peak <= slack*least:
 		return cyclePlan{stop: ReachedThreshold}
 	case peak > gate || significant == least && !first:
-		return cyclePlan{peak: peak, floor: max(significant, (1-d.MajorGain)*peak)}
+		floor := (1 - d.MajorGain) * peak
+		return cyclePlan{peak: peak, floor: max(significant, floor), last: significant == threshold && floor < threshold}
 	case confused:
 		return cyclePlan{peak: peak, floor: max(least, trialDepth*peak), trial: true}
 	case first:
 		return cyclePlan{stop: OnlyNoise}
+	case d.settled:
+		return cyclePlan{stop: ReachedThreshold}
 	}
 	for _, s := range d.scales {
 		s.restrict(significant)
@@ -143,7 +187,8 @@ func (d *deconvolver) plan() cyclePlan {
 	if peak = highestScore(d.scales); peak <= slack*threshold {
 		return cyclePlan{stop: ReachedThreshold}
 	}
-	return cyclePlan{peak: peak, floor: max(threshold, (1-d.MajorGain)*peak)}
+	floor := (1 - d.MajorGain) * peak
+	return cyclePlan{peak: peak, floor: max(threshold, floor), masked: true, last: floor < slack*threshold}
 }
 
 // highestNoisePeak is what noise alone rarely exceeds, in standard deviations,
@@ -160,16 +205,16 @@ func (d *deconvolver) highestNoisePeak() float64 {
 
 // accept adds components to the model, unless they make the residual worse or
 // fail their trial.
-func (d *deconvolver) accept(found []component, trial bool) bool {
+func (d *deconvolver) accept(found []component, plan cyclePlan) bool {
 	change := d.render(found)
 	d.psf.apply(d.next, change)
 	addScaled(d.next, d.residual, -1) // the negative of the new residual
 	rms, _ := Measure(d.next)
-	if !(rms <= maxGrowth*d.rms) && !trial {
+	if !(rms <= maxGrowth*d.rms) && !plan.trial {
 		return false
 	}
 	noise := Noise(d.next)
-	if trial && !(noise <= trialSuccess*d.noise) {
+	if plan.trial && !(noise <= trialSuccess*d.noise) {
 		d.failedTrial = d.noise
 		return false
 	}
@@ -178,7 +223,10 @@ func (d *deconvolver) accept(found []component, trial bool) bool {
 	addScaled(d.model, change, 1)
 	d.found, d.rms, d.noise = append(d.found, found...), min(d.rms, rms), noise
 	for _, c := range found {
-		d.scales[c.scale].use(int(c.x), int(c.y))
+		// Faint components at the mask's rim must not walk it into the noise.
+		if s := d.scales[c.scale]; !plan.masked || !s.used[int(c.y)*s.residual.stride+int(c.x)] {
+			s.use(int(c.x), int(c.y))
+		}
 	}
 	return true
 }

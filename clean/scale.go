@@ -17,8 +17,9 @@ const (
 	// share of what a filled aperture would give. Below it, flux is invented.
 	minCoverage  = 0.25
 	maxAutoScale = 64 // in beams
-	// insideMask is the share of a component's flux that must lie in the mask.
-	insideMask = 0.9
+	// insideMask is the share of a component's flux that must lie in the mask,
+	// and in the image. A cut one has a sharp edge, which its patch lacks.
+	insideMask = 0.99
 	// smallScaleBias lowers a scale's score for each doubling of its width, so
 	// that a point on a plateau is not taken for a blob.
 	smallScaleBias = 0.95
@@ -39,6 +40,7 @@ type scale struct {
 	weight float32
 
 	residual plane  // smoothed; NaN where no component may go
+	border   int    // cells along the image's edges where none may go
 	barred   []bool // by cell: outside the mask; nil if there is none
 	used     []bool // by cell: at or beside a component
 }
@@ -98,6 +100,9 @@ func newScales(grid sky.Grid, psf *sky.Image, widths []float64, mask []bool) []*
 		}
 		s.residual = newPlane(ceilDiv(grid.Width, s.step), ceilDiv(grid.Height, s.step))
 		s.used = make([]bool, len(s.residual.pix))
+		if len(scales) > 0 { // the narrowest must reach emission at the edge
+			s.border = int(fwhm/float64(s.step) + 0.5)
+		}
 		scales = append(scales, s)
 	}
 	if mask != nil {
@@ -153,13 +158,17 @@ func (s *scale) restrict(level float64) {
 	})
 }
 
-// blank marks the padding of rows and what lies outside the mask.
+// blank marks the border, the padding of rows and what lies outside the mask.
 func (s *scale) blank() {
 	p := s.residual
 	for y := range p.height {
-		for x := p.width; x < p.stride; x++ {
-			p.pix[y*p.stride+x] = nan
+		row := p.pix[y*p.stride:][:p.stride]
+		if y < s.border || y >= p.height-s.border || 2*s.border >= p.width {
+			fill(row, nan)
+			continue
 		}
+		fill(row[:s.border], nan)
+		fill(row[p.width-s.border:], nan)
 	}
 	for i, barred := range s.barred {
 		if barred {
@@ -167,6 +176,15 @@ func (s *scale) blank() {
 		}
 	}
 }
+
+func fill(values []float32, v float32) {
+	for i := range values {
+		values[i] = v
+	}
+}
+
+// retire bars the scale everywhere.
+func (s *scale) retire() { s.border = s.residual.width }
 
 // use marks a cell and its neighbours.
 func (s *scale) use(x, y int) {

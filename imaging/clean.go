@@ -75,9 +75,9 @@ func (j *job) deconvolve(ctx context.Context, multiscale bool) (*clean.Result, g
 	}
 	var latest *sky.Image
 	var fit gridding.Fit
-	found, err := clean.Deconvolve(ctx, j.Dirty, psf, func(ctx context.Context, model *sky.Image) (_ *sky.Image, err error) {
+	found, err := clean.Deconvolve(ctx, j.Dirty, psf, func(ctx context.Context, model *sky.Image) (_ *sky.Image, thermal float64, err error) {
 		latest, fit, err = j.operator.Residual(ctx, model)
-		return latest, err
+		return latest, j.operator.Noise() * math.Sqrt(fit.Reduced()), err
 	}, settings, j.progress)
 	if err == nil && found.Residual != latest {
 		fit, err = j.operator.Fit(ctx, found.Model)

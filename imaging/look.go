@@ -22,10 +22,12 @@ const (
 	// Emission counts above lookSigma times the noise, and above artefactMargin
 	// times the deepest hole as far out: calibration errors make both signs.
 	lookSigma, artefactMargin = 6, 1.5
+	// lookSmoothing, in beams, brings out faint extended emission.
+	lookSmoothing = 3
 )
 
 // lookSettings are those of a fast and shallow CLEAN.
-var lookSettings = Settings{Weight: "briggs", Robust: 1, Accuracy: 1e-3, Niter: 20000, Gain: 0.2, MGain: 0.8, AutoThreshold: 2, AutoMask: lookSigma}
+var lookSettings = Settings{Weight: "briggs", Robust: 1, Accuracy: 1e-3, Niter: 20000, Gain: 0.2, MGain: 0.8, AutoThreshold: 2, AutoMask: 4.5}
 
 // findEmission returns how far emission reaches from the phase centre along
 // either axis, up to about limit, or 0 if there is none. It cleans ever wider
@@ -101,7 +103,11 @@ func look(ctx context.Context, data *uvdata.Set, grid sky.Grid) (reach float64, 
 			band.Vis[i] -= v
 		}
 	}
-	return emissionReach(j.convolve(found.Model), found.Residual) * float64(grid.Cell), nil
+	model := j.convolve(found.Model)
+	width := lookSmoothing * sky.Angle(math.Sqrt(float64(j.Beam.Major*j.Beam.Minor)))
+	blur := clean.NewRestorer(grid, sky.Beam{Major: width, Minor: width})
+	faint := emissionReach(blur.Convolve(model), blur.Convolve(found.Residual)) - width.In(grid.Cell)/2
+	return max(faint, emissionReach(model, found.Residual)) * float64(grid.Cell), nil
 }
 
 // emissionReach returns the half-side, in cells, of the central square that
