@@ -92,7 +92,7 @@ func Deconvolve(ctx context.Context, dirty, psf *sky.Image, operator Operator, s
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Residual: dirty, Stop: Diverged, scales: d.scales}
+	result := &Result{Model: sky.NewImage(dirty.Grid), Residual: dirty, Stop: Diverged, scales: d.scales}
 	lowestRMS, peak := Measure(dirty)
 	doubt := s.PSFError * peak // how far convolution may be off, in Jy/beam
 	for result.MajorCycles < maxMajorCycles {
@@ -105,7 +105,8 @@ func Deconvolve(ctx context.Context, dirty, psf *sky.Image, operator Operator, s
 			result.Stop = stop
 			break
 		}
-		residual, thermal, err := operator(ctx, d.model)
+		d.render(result.Model, d.found, 1)
+		residual, thermal, err := operator(ctx, result.Model)
 		if err != nil {
 			return nil, err
 		}
@@ -130,9 +131,8 @@ func Deconvolve(ctx context.Context, dirty, psf *sky.Image, operator Operator, s
 		}
 		doubt = missed * d.signal() / signal
 	}
-	result.Model, result.found = d.model, d.found[:result.Components]
-	if len(result.found) < len(d.found) {
-		result.Model = d.render(result.found)
+	if result.found = d.found[:result.Components]; len(result.found) < len(d.found) {
+		d.render(result.Model, result.found, 1)
 	}
 	progress.Report(stage, progressSteps, progressSteps)
 	return result, nil

@@ -44,8 +44,7 @@ type deconvolver struct {
 	psf      *convolution
 
 	found []component
-	model *sky.Image
-	// residual follows the model by convolution between major cycles; next is
+	// residual follows the components by convolution between major cycles; next is
 	// what it would become with the latest components.
 	residual, next *sky.Image
 	rms, noise     float64 // of residual
@@ -67,7 +66,7 @@ func newDeconvolver(dirty, psf *sky.Image, s Settings, progress sky.Progress) (*
 	d := &deconvolver{
 		Settings: s, progress: progress, scales: scales, patches: newPatches(psf, scales),
 		psf: newConvolution(dirty.Grid, psf), failedTrial: math.Inf(1),
-		model: sky.NewImage(dirty.Grid), residual: sky.NewImage(dirty.Grid), next: sky.NewImage(dirty.Grid),
+		residual: sky.NewImage(dirty.Grid), next: sky.NewImage(dirty.Grid),
 	}
 	d.correct(dirty, 0)
 	return d, nil
@@ -153,6 +152,11 @@ type cyclePlan struct {
 // the next minor cycle goes.
 func (d *deconvolver) plan() cyclePlan {
 	smooth(d.scales, d.residual)
+	if len(d.found) == 0 { // a first detection must not rest on a scale's own noise
+		weigh(d.scales, 0)
+	} else {
+		weigh(d.scales, d.noise)
+	}
 	peak := highestScore(d.scales)
 	if d.firstPeak == 0 {
 		d.firstPeak = peak
@@ -194,7 +198,7 @@ func (d *deconvolver) plan() cyclePlan {
 // highestNoisePeak is what noise alone rarely exceeds, in standard deviations,
 // anywhere that a component may go.
 func (d *deconvolver) highestNoisePeak() float64 {
-	pixels := d.model.Len()
+	pixels := d.residual.Len()
 	for _, inside := range d.Mask {
 		if !inside {
 			pixels--
@@ -206,9 +210,9 @@ func (d *deconvolver) highestNoisePeak() float64 {
 // accept adds components to the model, unless they make the residual worse or
 // fail their trial.
 func (d *deconvolver) accept(found []component, plan cyclePlan) bool {
-	change := d.render(found)
-	d.psf.apply(d.next, change)
-	addScaled(d.next, d.residual, -1) // the negative of the new residual
+	d.render(d.next, found, -1)
+	d.psf.apply(d.next, d.next)
+	addScaled(d.next, d.residual, 1)
 	rms, _ := Measure(d.next)
 	if !(rms <= maxGrowth*d.rms) && !plan.trial {
 		return false
@@ -218,9 +222,7 @@ func (d *deconvolver) accept(found []component, plan cyclePlan) bool {
 		d.failedTrial = d.noise
 		return false
 	}
-	clear(d.residual.Pix)
-	addScaled(d.residual, d.next, -1)
-	addScaled(d.model, change, 1)
+	d.residual, d.next = d.next, d.residual
 	d.found, d.rms, d.noise = append(d.found, found...), min(d.rms, rms), noise
 	for _, c := range found {
 		// Faint components at the mask's rim must not walk it into the noise.
@@ -231,21 +233,22 @@ func (d *deconvolver) accept(found []component, plan cyclePlan) bool {
 	return true
 }
 
-// render returns the image of some components. It overwrites the scales' residuals.
-func (d *deconvolver) render(found []component) *sky.Image {
-	image := sky.NewImage(d.model.Grid)
+// render sets an image to some components times sign. It overwrites the
+// scales' residuals.
+func (d *deconvolver) render(image *sky.Image, found []component, sign float32) {
+	clear(image.Pix)
 	present := make([]bool, len(d.scales))
 	for _, c := range found {
 		s := d.scales[c.scale]
 		if s.fwhm == 0 {
-			image.Row(int(c.y))[c.x] += c.flux
+			image.Row(int(c.y))[c.x] += sign * c.flux
 			continue
 		}
 		if !present[c.scale] {
 			clear(s.residual.pix)
 			present[c.scale] = true
 		}
-		s.residual.row(int(c.y))[c.x] += c.flux
+		s.residual.row(int(c.y))[c.x] += sign * c.flux
 	}
 	for i, s := range d.scales {
 		if present[i] {
@@ -257,7 +260,6 @@ func (d *deconvolver) render(found []component) *sky.Image {
 			image.Pix[i] = 0
 		}
 	}
-	return image
 }
 
 // report gives the way from the first peak to the threshold, by their logarithms.

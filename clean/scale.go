@@ -22,7 +22,13 @@ const (
 	insideMask = 0.99
 	// smallScaleBias lowers a scale's score for each doubling of its width, so
 	// that a point on a plateau is not taken for a blob.
-	smallScaleBias = 0.95
+	smallScaleBias = 0.9
+	// Once no score is above faintScore times the noise, a scale may count in its
+	// own noise, which is lower unless the weights are natural. That raises its
+	// score by maxBoost at most, since few cells measure that noise.
+	faintScore, maxBoost = 20, 1.4
+	// firstScale, in beams, takes emission that is barely resolved.
+	firstScale = 0.7
 )
 
 var nan = float32(math.NaN())
@@ -37,7 +43,8 @@ type scale struct {
 	response float32
 	// weight turns the smoothed residual into a score in Jy/beam, whose square
 	// is in proportion to the fall in χ² that a component there would bring.
-	weight float32
+	weight       float32
+	brightWeight float32 // weight, while bright emission is left
 
 	residual plane  // smoothed; NaN where no component may go
 	border   int    // cells along the image's edges where none may go
@@ -58,12 +65,12 @@ func leastResponse(beam, fwhm float64) float64 {
 	return minCoverage * beam * beam / (beam*beam + 2*fwhm*fwhm)
 }
 
-// AutoScales returns the widths for multi-scale CLEAN, in pixels: 0, the beam,
-// and its doublings for as long as the image holds them and the data see them.
+// AutoScales returns the widths for multi-scale CLEAN, in pixels: 0, most of a
+// beam, and its doublings for as long as the image holds them and the data see them.
 func AutoScales(grid sky.Grid, psf *sky.Image) []float64 {
 	width := beamWidth(psf)
 	widths := []float64{0}
-	for fwhm := max(2, width); fwhm <= min(maxAutoScale*width, float64(min(grid.Width, grid.Height))/4); fwhm *= 2 {
+	for fwhm := max(2, firstScale*width); fwhm <= min(maxAutoScale*width, float64(min(grid.Width, grid.Height))/4); fwhm *= 2 {
 		if response(psf, fwhm) < leastResponse(width, fwhm) {
 			break
 		}
@@ -94,7 +101,7 @@ func newScales(grid sky.Grid, psf *sky.Image, widths []float64, mask []bool) []*
 		seen := max(response(psf, fwhm), leastResponse(beam, fwhm))
 		s := &scale{fwhm: fwhm, step: 1, response: float32(seen)}
 		doublings := math.Log2(1 + fwhm/beam)
-		s.weight = float32(math.Pow(smallScaleBias, doublings) / math.Sqrt(seen))
+		s.brightWeight = float32(math.Pow(smallScaleBias, doublings) / math.Sqrt(seen))
 		for float64(2*s.step*cellsPerFWHM) <= fwhm {
 			s.step *= 2
 		}
@@ -192,6 +199,22 @@ func (s *scale) use(x, y int) {
 	for j := max(0, y-1); j < min(p.height, y+2); j++ {
 		for i := max(0, x-1); i < min(p.width, x+2); i++ {
 			s.used[j*p.stride+i] = true
+		}
+	}
+}
+
+// weigh sets the weights for a residual with the given noise, or for bright
+// emission if that is 0.
+func weigh(scales []*scale, noise float64) {
+	for _, s := range scales {
+		s.weight = s.brightWeight
+	}
+	if len(scales) == 1 || highestScore(scales) > faintScore*noise {
+		return
+	}
+	for _, s := range scales[1:] {
+		if own := s.residual.noise(); own > 0 {
+			s.weight = max(s.weight, float32(min(noise/own, maxBoost/math.Sqrt(float64(s.response)))))
 		}
 	}
 }

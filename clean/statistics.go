@@ -2,7 +2,11 @@ package clean
 
 import (
 	"math"
+	"slices"
 
+	"gonum.org/v1/gonum/blas/blas32"
+
+	"github.com/visage/visage/clean/internal/kernel"
 	"github.com/visage/visage/internal/robust"
 	"github.com/visage/visage/sky"
 )
@@ -13,14 +17,16 @@ const noiseSamples = 1 << 14
 // Noise estimates the standard deviation of an image's background from the
 // median absolute deviation, which sources barely move. It leaves out pixels
 // that are NaN or exactly zero, as those beyond the horizon are.
-func Noise(m *sky.Image) float64 {
-	step := max(1, len(m.Pix)/noiseSamples)
-	for step > 1 && gcd(step, m.Width) > 1 { // or the sample would be a few columns
+func Noise(m *sky.Image) float64 { return planeOf(m).noise() }
+
+func (p plane) noise() float64 {
+	step := max(1, len(p.pix)/noiseSamples)
+	for step > 1 && gcd(step, p.stride) > 1 { // or the sample would be a few columns
 		step++
 	}
-	sample := make([]float32, 0, len(m.Pix)/step+1)
-	for i := 0; i < len(m.Pix); i += step {
-		if v := m.Pix[i]; v < 0 || v > 0 {
+	sample := make([]float32, 0, len(p.pix)/step+1)
+	for i := 0; i < len(p.pix); i += step {
+		if v := p.pix[i]; v < 0 || v > 0 {
 			sample = append(sample, v)
 		}
 	}
@@ -34,14 +40,19 @@ func Noise(m *sky.Image) float64 {
 // Measure returns an image's root mean square and its largest magnitude.
 func Measure(m *sky.Image) (rms, peak float64) {
 	var squares float64
-	var largest float32
-	for _, v := range m.Pix {
-		squares += float64(v) * float64(v)
-		if abs(v) > largest {
-			largest = abs(v)
+	for part := range slices.Chunk(m.Pix, kernel.Block*kernel.MaxBlocks) {
+		vector := blas32.Vector{N: len(part), Inc: 1, Data: part}
+		squares += float64(blas32.Dot(vector, vector))
+		if len(part) == kernel.Block*kernel.MaxBlocks && float64(kernel.Search(part)) < peak*(1-1e-4) {
+			continue
+		}
+		for _, v := range part {
+			if float64(abs(v)) > peak {
+				peak = float64(abs(v))
+			}
 		}
 	}
-	return math.Sqrt(squares / float64(len(m.Pix))), float64(largest)
+	return math.Sqrt(squares / float64(len(m.Pix))), peak
 }
 
 // Flux returns the sum of a model's pixels.
