@@ -60,6 +60,13 @@ type epilogue struct {
 
 var noFloor = float32(math.Inf(-1))
 
+// expectOutput lists the memory behind n numbers of output from at on.
+func (f *forecast) expectOutput(dst []float32, e *epilogue, at, n int) {
+	f.expect(e.residual, at, n)
+	f.expect(e.gate, at, n)
+	f.expect(dst, at, n)
+}
+
 // store finishes a run of pixels from src into dst[at:].
 func (p *processor) store(dst []float32, at int, src []float32, e *epilogue, pixels, channels int) {
 	n := pixels * channels
@@ -109,5 +116,5 @@ func (p *processor) WeightGradient(dWeights, dBias, x, dy device.Buffer, c devic
 
 // sumRows sets dst to the sum of up to run rows that are as long as it, or adds that to it.
 func (p *processor) sumRows(dst, src []float32, rows int, accumulate bool) {
-	p.multiply(dst, ones[:rows], src, 1, len(dst), rows, 0, 0, 1, line, len(dst), accumulate)
+	p.multiply(dst, ones[:rows], src, 1, len(dst), rows, 0, 0, 1, line, len(dst), accumulate, nil)
 }

@@ -3,7 +3,9 @@ package cpu
 // kernels are the inner loops of one SIMD level. Strides count float32 values.
 // The portable versions define what each does; the vector ones check no bounds.
 type kernels struct {
-	multiply func(c, a, b []float32, rows, columns, depth, cRow, aRow, aStep, bPanel, bStep int, accumulate bool)
+	lanes int // float32 values in a vector
+
+	multiply func(c, a, b []float32, rows, columns, depth, cRow, aRow, aStep, bPanel, bStep int, accumulate bool, ahead []uintptr)
 	finish   func(dst, src, bias, residual, gate []float32, floor float32, pixels, channels int)
 
 	// Winograd's transforms; see winograd.go.
@@ -28,6 +30,7 @@ type kernels struct {
 type transform func(dst, src []float32, dstRow, dstColumn, srcRow, srcColumn, n int)
 
 var portable = kernels{
+	lanes:    line,
 	multiply: multiply, finish: finish,
 	transformInput: inputMatrix.apply, transformWeights: weightMatrix.apply, transformOutput: transformOutput,
 	adjointOutput: outputMatrix.transposed().apply, adjointWeights: weightMatrix.transposed().apply,

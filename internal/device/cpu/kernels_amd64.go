@@ -3,7 +3,7 @@
 package cpu
 
 //go:noescape
-func multiplyAVX2(c []float32, a []float32, b []float32, rows int, columns int, depth int, cRow int, aRow int, aStep int, bPanel int, bStep int, accumulate bool)
+func multiplyAVX2(c []float32, a []float32, b []float32, rows int, columns int, depth int, cRow int, aRow int, aStep int, bPanel int, bStep int, accumulate bool, ahead []uintptr)
 
 //go:noescape
 func finishAVX2(dst []float32, src []float32, bias []float32, residual []float32, gate []float32, floor float32, pixels int, channels int)
@@ -51,7 +51,7 @@ func estimateAVX2(mean []float32, deviation []float32, g []float32, r []float32,
 func lossAVX2(loss []float32, g []float32, r []float32, q []float32, v []float32, z []float32, clean []float32)
 
 //go:noescape
-func multiplyAVX512(c []float32, a []float32, b []float32, rows int, columns int, depth int, cRow int, aRow int, aStep int, bPanel int, bStep int, accumulate bool)
+func multiplyAVX512(c []float32, a []float32, b []float32, rows int, columns int, depth int, cRow int, aRow int, aStep int, bPanel int, bStep int, accumulate bool, ahead []uintptr)
 
 //go:noescape
 func finishAVX512(dst []float32, src []float32, bias []float32, residual []float32, gate []float32, floor float32, pixels int, channels int)

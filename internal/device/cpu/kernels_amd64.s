@@ -2,9 +2,9 @@
 
 #include "textflag.h"
 
-// func multiplyAVX2(c []float32, a []float32, b []float32, rows int, columns int, depth int, cRow int, aRow int, aStep int, bPanel int, bStep int, accumulate bool)
-// Requires: AVX, FMA3
-TEXT ·multiplyAVX2(SB), $24-137
+// func multiplyAVX2(c []float32, a []float32, b []float32, rows int, columns int, depth int, cRow int, aRow int, aStep int, bPanel int, bStep int, accumulate bool, ahead []uintptr)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplyAVX2(SB), $40-168
 	MOVQ c_base+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ columns+80(FP), AX
@@ -23,6 +23,11 @@ TEXT ·multiplyAVX2(SB), $24-137
 	SHLQ $0x02, DI
 	MOVQ bPanel+120(FP), R8
 	SHLQ $0x02, R8
+	MOVQ ahead_base+144(FP), R9
+	MOVQ R9, 24(SP)
+	MOVQ ahead_len+152(FP), R10
+	LEAQ (R9)(R10*8), R9
+	MOVQ R9, 32(SP)
 
 panel1:
 	CMPQ 8(SP), $+16
@@ -48,140 +53,150 @@ loop4:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	MOVQ   R9, R12
-	MOVQ   AX, R13
-	MOVQ   depth+88(FP), R14
-	CMPQ   R14, $+4
-	JL     done7
+	MOVQ   AX, R12
+	MOVQ   24(SP), R13
+	CMPQ   R13, 32(SP)
+	JEQ    none6
+	MOVQ   (R13), R12
+	ADDQ   $0x08, 24(SP)
 
-loop6:
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	VBROADCASTSS (R12), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R12)(CX*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R12)(CX*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R12)(DX*1), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R12)(CX*4), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R12)(BX*1), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	VBROADCASTSS (R12), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R12)(CX*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R12)(CX*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R12)(DX*1), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R12)(CX*4), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R12)(BX*1), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	VBROADCASTSS (R12), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R12)(CX*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R12)(CX*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R12)(DX*1), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R12)(CX*4), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R12)(BX*1), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	VBROADCASTSS (R12), Y14
-	VFMADD231PS  Y12, Y14, Y0
-	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R12)(CX*1), Y14
-	VFMADD231PS  Y12, Y14, Y2
-	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R12)(CX*2), Y14
-	VFMADD231PS  Y12, Y14, Y4
-	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R12)(DX*1), Y14
-	VFMADD231PS  Y12, Y14, Y6
-	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R12)(CX*4), Y14
-	VFMADD231PS  Y12, Y14, Y8
-	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R12)(BX*1), Y14
-	VFMADD231PS  Y12, Y14, Y10
-	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+4, R14
-	CMPQ         R14, $+4
-	JGE          loop6
+none6:
+	MOVQ R9, R13
+	MOVQ AX, R14
+	MOVQ depth+88(FP), R15
+	CMPQ R15, $+4
+	JL   done8
 
-done7:
-	CMPQ R14, $+1
-	JL   done9
-
-loop8:
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	VBROADCASTSS (R12), Y14
+loop7:
+	VMOVUPS      (R14), Y12
+	VMOVUPS      32(R14), Y13
+	VBROADCASTSS (R13), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R12)(CX*1), Y14
+	VBROADCASTSS (R13)(CX*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R12)(CX*2), Y14
+	VBROADCASTSS (R13)(CX*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R12)(DX*1), Y14
+	VBROADCASTSS (R13)(DX*1), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R12)(CX*4), Y14
+	VBROADCASTSS (R13)(CX*4), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R12)(BX*1), Y14
+	VBROADCASTSS (R13)(BX*1), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+1, R14
-	CMPQ         R14, $+1
-	JGE          loop8
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Y12
+	VMOVUPS      32(R14), Y13
+	VBROADCASTSS (R13), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R13)(CX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R13)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R13)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R13)(CX*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R13)(BX*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Y12
+	VMOVUPS      32(R14), Y13
+	VBROADCASTSS (R13), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R13)(CX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R13)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R13)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R13)(CX*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R13)(BX*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Y12
+	VMOVUPS      32(R14), Y13
+	VBROADCASTSS (R13), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R13)(CX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R13)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R13)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R13)(CX*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R13)(BX*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	PREFETCHT1   (R12)
+	ADDQ         $+64, R12
+	SUBQ         $+4, R15
+	CMPQ         R15, $+4
+	JGE          loop7
 
-done9:
+done8:
+	CMPQ R15, $+1
+	JL   done10
+
+loop9:
+	VMOVUPS      (R14), Y12
+	VMOVUPS      32(R14), Y13
+	VBROADCASTSS (R13), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R13)(CX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R13)(CX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R13)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R13)(CX*4), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R13)(BX*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	SUBQ         $+1, R15
+	CMPQ         R15, $+1
+	JGE          loop9
+
+done10:
 	MOVB   accumulate+136(FP), R12
 	CMPB   R12, $0x00
-	JE     store10
+	JE     store11
 	MOVQ   R10, R12
 	VADDPS (R12), Y0, Y0
 	VADDPS 32(R12), Y1, Y1
@@ -202,7 +217,7 @@ done9:
 	VADDPS 32(R12), Y11, Y11
 	ADDQ   16(SP), R12
 
-store10:
+store11:
 	VMOVUPS Y0, (R10)
 	VMOVUPS Y1, 32(R10)
 	ADDQ    16(SP), R10
@@ -229,9 +244,9 @@ store10:
 done5:
 fours3:
 	CMPQ R11, $+4
-	JL   done12
+	JL   done13
 
-loop11:
+loop12:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -240,110 +255,120 @@ loop11:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ   R9, R12
-	MOVQ   AX, R13
-	MOVQ   depth+88(FP), R14
-	CMPQ   R14, $+4
-	JL     done14
+	MOVQ   AX, R12
+	MOVQ   24(SP), R13
+	CMPQ   R13, 32(SP)
+	JEQ    none14
+	MOVQ   (R13), R12
+	ADDQ   $0x08, 24(SP)
 
-loop13:
-	VMOVUPS      (R13), Y8
-	VMOVUPS      32(R13), Y9
-	VBROADCASTSS (R12), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R12)(CX*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R12)(CX*2), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R12)(DX*1), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Y8
-	VMOVUPS      32(R13), Y9
-	VBROADCASTSS (R12), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R12)(CX*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R12)(CX*2), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R12)(DX*1), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Y8
-	VMOVUPS      32(R13), Y9
-	VBROADCASTSS (R12), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R12)(CX*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R12)(CX*2), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R12)(DX*1), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Y8
-	VMOVUPS      32(R13), Y9
-	VBROADCASTSS (R12), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R12)(CX*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R12)(CX*2), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R12)(DX*1), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+4, R14
-	CMPQ         R14, $+4
-	JGE          loop13
-
-done14:
-	CMPQ R14, $+1
+none14:
+	MOVQ R9, R13
+	MOVQ AX, R14
+	MOVQ depth+88(FP), R15
+	CMPQ R15, $+4
 	JL   done16
 
 loop15:
-	VMOVUPS      (R13), Y8
-	VMOVUPS      32(R13), Y9
-	VBROADCASTSS (R12), Y10
+	VMOVUPS      (R14), Y8
+	VMOVUPS      32(R14), Y9
+	VBROADCASTSS (R13), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R12)(CX*1), Y10
+	VBROADCASTSS (R13)(CX*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R12)(CX*2), Y10
+	VBROADCASTSS (R13)(CX*2), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R12)(DX*1), Y10
+	VBROADCASTSS (R13)(DX*1), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+1, R14
-	CMPQ         R14, $+1
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Y8
+	VMOVUPS      32(R14), Y9
+	VBROADCASTSS (R13), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (R13)(CX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (R13)(CX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R13)(DX*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Y8
+	VMOVUPS      32(R14), Y9
+	VBROADCASTSS (R13), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (R13)(CX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (R13)(CX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R13)(DX*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Y8
+	VMOVUPS      32(R14), Y9
+	VBROADCASTSS (R13), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (R13)(CX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (R13)(CX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R13)(DX*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	PREFETCHT1   (R12)
+	ADDQ         $+64, R12
+	SUBQ         $+4, R15
+	CMPQ         R15, $+4
 	JGE          loop15
 
 done16:
+	CMPQ R15, $+1
+	JL   done18
+
+loop17:
+	VMOVUPS      (R14), Y8
+	VMOVUPS      32(R14), Y9
+	VBROADCASTSS (R13), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (R13)(CX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (R13)(CX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R13)(DX*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	SUBQ         $+1, R15
+	CMPQ         R15, $+1
+	JGE          loop17
+
+done18:
 	MOVB   accumulate+136(FP), R12
 	CMPB   R12, $0x00
-	JE     store17
+	JE     store19
 	MOVQ   R10, R12
 	VADDPS (R12), Y0, Y0
 	VADDPS 32(R12), Y1, Y1
@@ -358,7 +383,7 @@ done16:
 	VADDPS 32(R12), Y7, Y7
 	ADDQ   16(SP), R12
 
-store17:
+store19:
 	VMOVUPS Y0, (R10)
 	VMOVUPS Y1, 32(R10)
 	ADDQ    16(SP), R10
@@ -374,91 +399,101 @@ store17:
 	LEAQ    (R9)(CX*4), R9
 	SUBQ    $+4, R11
 	CMPQ    R11, $+4
-	JGE     loop11
+	JGE     loop12
 
-done12:
+done13:
 	CMPQ R11, $+2
-	JL   done19
+	JL   done21
 
-loop18:
+loop20:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
-	MOVQ   R9, R12
-	MOVQ   AX, R13
-	MOVQ   depth+88(FP), R14
-	CMPQ   R14, $+4
-	JL     done21
+	MOVQ   AX, R12
+	MOVQ   24(SP), R13
+	CMPQ   R13, 32(SP)
+	JEQ    none22
+	MOVQ   (R13), R12
+	ADDQ   $0x08, 24(SP)
 
-loop20:
-	VMOVUPS      (R13), Y4
-	VMOVUPS      32(R13), Y5
-	VBROADCASTSS (R12), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R12)(CX*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Y4
-	VMOVUPS      32(R13), Y5
-	VBROADCASTSS (R12), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R12)(CX*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Y4
-	VMOVUPS      32(R13), Y5
-	VBROADCASTSS (R12), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R12)(CX*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Y4
-	VMOVUPS      32(R13), Y5
-	VBROADCASTSS (R12), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R12)(CX*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+4, R14
-	CMPQ         R14, $+4
-	JGE          loop20
+none22:
+	MOVQ R9, R13
+	MOVQ AX, R14
+	MOVQ depth+88(FP), R15
+	CMPQ R15, $+4
+	JL   done24
 
-done21:
-	CMPQ R14, $+1
-	JL   done23
-
-loop22:
-	VMOVUPS      (R13), Y4
-	VMOVUPS      32(R13), Y5
-	VBROADCASTSS (R12), Y6
+loop23:
+	VMOVUPS      (R14), Y4
+	VMOVUPS      32(R14), Y5
+	VBROADCASTSS (R13), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R12)(CX*1), Y6
+	VBROADCASTSS (R13)(CX*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+1, R14
-	CMPQ         R14, $+1
-	JGE          loop22
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Y4
+	VMOVUPS      32(R14), Y5
+	VBROADCASTSS (R13), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R13)(CX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Y4
+	VMOVUPS      32(R14), Y5
+	VBROADCASTSS (R13), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R13)(CX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Y4
+	VMOVUPS      32(R14), Y5
+	VBROADCASTSS (R13), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R13)(CX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	PREFETCHT1   (R12)
+	ADDQ         $+64, R12
+	SUBQ         $+4, R15
+	CMPQ         R15, $+4
+	JGE          loop23
 
-done23:
+done24:
+	CMPQ R15, $+1
+	JL   done26
+
+loop25:
+	VMOVUPS      (R14), Y4
+	VMOVUPS      32(R14), Y5
+	VBROADCASTSS (R13), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R13)(CX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	SUBQ         $+1, R15
+	CMPQ         R15, $+1
+	JGE          loop25
+
+done26:
 	MOVB   accumulate+136(FP), R12
 	CMPB   R12, $0x00
-	JE     store24
+	JE     store27
 	MOVQ   R10, R12
 	VADDPS (R12), Y0, Y0
 	VADDPS 32(R12), Y1, Y1
@@ -467,7 +502,7 @@ done23:
 	VADDPS 32(R12), Y3, Y3
 	ADDQ   16(SP), R12
 
-store24:
+store27:
 	VMOVUPS Y0, (R10)
 	VMOVUPS Y1, 32(R10)
 	ADDQ    16(SP), R10
@@ -477,89 +512,99 @@ store24:
 	LEAQ    (R9)(CX*2), R9
 	SUBQ    $+2, R11
 	CMPQ    R11, $+2
-	JGE     loop18
+	JGE     loop20
 
-done19:
+done21:
 	CMPQ R11, $+1
-	JL   done26
+	JL   done29
 
-loop25:
+loop28:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	MOVQ   R9, R12
-	MOVQ   AX, R13
-	MOVQ   depth+88(FP), R14
-	CMPQ   R14, $+4
-	JL     done28
+	MOVQ   AX, R12
+	MOVQ   24(SP), R13
+	CMPQ   R13, 32(SP)
+	JEQ    none30
+	MOVQ   (R13), R12
+	ADDQ   $0x08, 24(SP)
 
-loop27:
-	VMOVUPS      (R13), Y2
-	VMOVUPS      32(R13), Y3
-	VBROADCASTSS (R12), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Y2
-	VMOVUPS      32(R13), Y3
-	VBROADCASTSS (R12), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Y2
-	VMOVUPS      32(R13), Y3
-	VBROADCASTSS (R12), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Y2
-	VMOVUPS      32(R13), Y3
-	VBROADCASTSS (R12), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+4, R14
-	CMPQ         R14, $+4
-	JGE          loop27
+none30:
+	MOVQ R9, R13
+	MOVQ AX, R14
+	MOVQ depth+88(FP), R15
+	CMPQ R15, $+4
+	JL   done32
 
-done28:
-	CMPQ R14, $+1
-	JL   done30
-
-loop29:
-	VMOVUPS      (R13), Y2
-	VMOVUPS      32(R13), Y3
-	VBROADCASTSS (R12), Y4
+loop31:
+	VMOVUPS      (R14), Y2
+	VMOVUPS      32(R14), Y3
+	VBROADCASTSS (R13), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+1, R14
-	CMPQ         R14, $+1
-	JGE          loop29
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Y2
+	VMOVUPS      32(R14), Y3
+	VBROADCASTSS (R13), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Y2
+	VMOVUPS      32(R14), Y3
+	VBROADCASTSS (R13), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Y2
+	VMOVUPS      32(R14), Y3
+	VBROADCASTSS (R13), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	PREFETCHT1   (R12)
+	ADDQ         $+64, R12
+	SUBQ         $+4, R15
+	CMPQ         R15, $+4
+	JGE          loop31
 
-done30:
+done32:
+	CMPQ R15, $+1
+	JL   done34
+
+loop33:
+	VMOVUPS      (R14), Y2
+	VMOVUPS      32(R14), Y3
+	VBROADCASTSS (R13), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	SUBQ         $+1, R15
+	CMPQ         R15, $+1
+	JGE          loop33
+
+done34:
 	MOVB   accumulate+136(FP), R12
 	CMPB   R12, $0x00
-	JE     store31
+	JE     store35
 	MOVQ   R10, R12
 	VADDPS (R12), Y0, Y0
 	VADDPS 32(R12), Y1, Y1
 	ADDQ   16(SP), R12
 
-store31:
+store35:
 	VMOVUPS Y0, (R10)
 	VMOVUPS Y1, 32(R10)
 	ADDQ    16(SP), R10
 	LEAQ    (R9)(CX*1), R9
 	SUBQ    $+1, R11
 	CMPQ    R11, $+1
-	JGE     loop25
+	JGE     loop28
 
-done26:
+done29:
 	ADDQ R8, AX
 	ADDQ $+64, (SP)
 	SUBQ $+16, 8(SP)
@@ -580,21 +625,21 @@ TEXT ·finishAVX2(SB), $0-144
 	VBROADCASTSS floor+120(FP), Y0
 	MOVQ         residual_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JNE          full32
+	JNE          full36
 	MOVQ         gate_len+104(FP), DX
 	CMPQ         DX, $0x00
-	JNE          full34
+	JNE          full38
 	MOVQ         pixels+128(FP), DX
 	CMPQ         DX, $+1
-	JL           done37
+	JL           done41
 
-loop36:
+loop40:
 	MOVQ bias_base+48(FP), BX
 	MOVQ channels+136(FP), DI
 	CMPQ DI, $+16
-	JL   done39
+	JL   done43
 
-loop38:
+loop42:
 	VMOVUPS (CX)(SI*1), Y1
 	VADDPS  (BX), Y1, Y1
 	VMAXPS  Y1, Y0, Y1
@@ -609,48 +654,6 @@ loop38:
 	ADDQ    $+32, BX
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     loop38
-
-done39:
-	SUBQ $+1, DX
-	CMPQ DX, $+1
-	JGE  loop36
-
-done37:
-	JMP joined35
-
-full34:
-	MOVQ pixels+128(FP), DX
-	CMPQ DX, $+1
-	JL   done41
-
-loop40:
-	MOVQ bias_base+48(FP), DI
-	MOVQ channels+136(FP), R8
-	CMPQ R8, $+16
-	JL   done43
-
-loop42:
-	VMOVUPS (CX)(SI*1), Y1
-	VADDPS  (DI), Y1, Y1
-	VMAXPS  Y1, Y0, Y1
-	VXORPS  Y2, Y2, Y2
-	VCMPPS  $0x11, (BX)(SI*1), Y2, Y2
-	VANDPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(SI*1)
-	ADDQ    $+32, SI
-	ADDQ    $+32, DI
-	VMOVUPS (CX)(SI*1), Y1
-	VADDPS  (DI), Y1, Y1
-	VMAXPS  Y1, Y0, Y1
-	VXORPS  Y2, Y2, Y2
-	VCMPPS  $0x11, (BX)(SI*1), Y2, Y2
-	VANDPS  Y2, Y1, Y1
-	VMOVUPS Y1, (AX)(SI*1)
-	ADDQ    $+32, SI
-	ADDQ    $+32, DI
-	SUBQ    $+16, R8
-	CMPQ    R8, $+16
 	JGE     loop42
 
 done43:
@@ -659,24 +662,66 @@ done43:
 	JGE  loop40
 
 done41:
-joined35:
-	JMP joined33
+	JMP joined39
 
-full32:
-	MOVQ gate_len+104(FP), DI
-	CMPQ DI, $0x00
-	JNE  full44
-	MOVQ pixels+128(FP), BX
-	CMPQ BX, $+1
-	JL   done47
+full38:
+	MOVQ pixels+128(FP), DX
+	CMPQ DX, $+1
+	JL   done45
 
-loop46:
+loop44:
 	MOVQ bias_base+48(FP), DI
 	MOVQ channels+136(FP), R8
 	CMPQ R8, $+16
-	JL   done49
+	JL   done47
 
-loop48:
+loop46:
+	VMOVUPS (CX)(SI*1), Y1
+	VADDPS  (DI), Y1, Y1
+	VMAXPS  Y1, Y0, Y1
+	VXORPS  Y2, Y2, Y2
+	VCMPPS  $0x11, (BX)(SI*1), Y2, Y2
+	VANDPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(SI*1)
+	ADDQ    $+32, SI
+	ADDQ    $+32, DI
+	VMOVUPS (CX)(SI*1), Y1
+	VADDPS  (DI), Y1, Y1
+	VMAXPS  Y1, Y0, Y1
+	VXORPS  Y2, Y2, Y2
+	VCMPPS  $0x11, (BX)(SI*1), Y2, Y2
+	VANDPS  Y2, Y1, Y1
+	VMOVUPS Y1, (AX)(SI*1)
+	ADDQ    $+32, SI
+	ADDQ    $+32, DI
+	SUBQ    $+16, R8
+	CMPQ    R8, $+16
+	JGE     loop46
+
+done47:
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop44
+
+done45:
+joined39:
+	JMP joined37
+
+full36:
+	MOVQ gate_len+104(FP), DI
+	CMPQ DI, $0x00
+	JNE  full48
+	MOVQ pixels+128(FP), BX
+	CMPQ BX, $+1
+	JL   done51
+
+loop50:
+	MOVQ bias_base+48(FP), DI
+	MOVQ channels+136(FP), R8
+	CMPQ R8, $+16
+	JL   done53
+
+loop52:
 	VMOVUPS (CX)(SI*1), Y1
 	VADDPS  (DI), Y1, Y1
 	VMAXPS  Y1, Y0, Y1
@@ -693,28 +738,28 @@ loop48:
 	ADDQ    $+32, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     loop48
+	JGE     loop52
 
-done49:
+done53:
 	SUBQ $+1, BX
 	CMPQ BX, $+1
-	JGE  loop46
+	JGE  loop50
 
-done47:
-	JMP joined45
+done51:
+	JMP joined49
 
-full44:
+full48:
 	MOVQ pixels+128(FP), DI
 	CMPQ DI, $+1
-	JL   done51
+	JL   done55
 
-loop50:
+loop54:
 	MOVQ bias_base+48(FP), R8
 	MOVQ channels+136(FP), R9
 	CMPQ R9, $+16
-	JL   done53
+	JL   done57
 
-loop52:
+loop56:
 	VMOVUPS (CX)(SI*1), Y1
 	VADDPS  (R8), Y1, Y1
 	VMAXPS  Y1, Y0, Y1
@@ -737,16 +782,16 @@ loop52:
 	ADDQ    $+32, R8
 	SUBQ    $+16, R9
 	CMPQ    R9, $+16
-	JGE     loop52
+	JGE     loop56
 
-done53:
+done57:
 	SUBQ $+1, DI
 	CMPQ DI, $+1
-	JGE  loop50
+	JGE  loop54
 
-done51:
-joined45:
-joined33:
+done55:
+joined49:
+joined37:
 	VZEROUPPER
 	RET
 
@@ -772,9 +817,9 @@ TEXT ·transformInputAVX2(SB), $1200-88
 	XORQ R9, R9
 	MOVQ n+80(FP), R10
 	CMPQ R10, $+8
-	JL   done55
+	JL   done59
 
-loop54:
+loop58:
 	MOVQ        src_base+24(FP), R11
 	ADDQ        R9, R11
 	VMOVUPS     (R11), Y0
@@ -1154,9 +1199,9 @@ loop54:
 	ADDQ        $+32, R9
 	SUBQ        $+8, R10
 	CMPQ        R10, $+8
-	JGE         loop54
+	JGE         loop58
 
-done55:
+done59:
 	VZEROUPPER
 	RET
 
@@ -1252,9 +1297,9 @@ TEXT ·transformWeightsAVX2(SB), $1200-88
 	XORQ DI, DI
 	MOVQ n+80(FP), R8
 	CMPQ R8, $+8
-	JL   done57
+	JL   done61
 
-loop56:
+loop60:
 	MOVQ        src_base+24(FP), R9
 	ADDQ        DI, R9
 	VMOVUPS     (R9), Y0
@@ -1478,9 +1523,9 @@ loop56:
 	ADDQ        $+32, DI
 	SUBQ        $+8, R8
 	CMPQ        R8, $+8
-	JGE         loop56
+	JGE         loop60
 
-done57:
+done61:
 	VZEROUPPER
 	RET
 
@@ -1613,9 +1658,9 @@ TEXT ·adjointOutputAVX2(SB), $1200-88
 	XORQ R8, R8
 	MOVQ n+80(FP), R9
 	CMPQ R9, $+8
-	JL   done59
+	JL   done63
 
-loop58:
+loop62:
 	MOVQ        src_base+24(FP), R10
 	ADDQ        R8, R10
 	VMOVUPS     (R10), Y0
@@ -1853,9 +1898,9 @@ loop58:
 	ADDQ        $+32, R8
 	SUBQ        $+8, R9
 	CMPQ        R9, $+8
-	JGE         loop58
+	JGE         loop62
 
-done59:
+done63:
 	VZEROUPPER
 	RET
 
@@ -1879,9 +1924,9 @@ TEXT ·adjointWeightsAVX2(SB), $1200-88
 	XORQ DI, DI
 	MOVQ n+80(FP), R8
 	CMPQ R8, $+8
-	JL   done61
+	JL   done65
 
-loop60:
+loop64:
 	MOVQ        src_base+24(FP), R9
 	ADDQ        DI, R9
 	VMOVUPS     (R9), Y0
@@ -2114,9 +2159,9 @@ loop60:
 	ADDQ        $+32, DI
 	SUBQ        $+8, R8
 	CMPQ        R8, $+8
-	JGE         loop60
+	JGE         loop64
 
-done61:
+done65:
 	VZEROUPPER
 	RET
 
@@ -2128,10 +2173,10 @@ TEXT ·transformOutputAVX2(SB), $1248-164
 	VBROADCASTSS floor+160(FP), Y0
 	MOVQ         residual_len+120(FP), CX
 	CMPQ         CX, $0x00
-	JNE          full62
+	JNE          full66
 	MOVQ         gate_len+144(FP), CX
 	CMPQ         CX, $0x00
-	JNE          full64
+	JNE          full68
 	MOVQ         srcColumn+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, 1184(SP)
@@ -2148,9 +2193,9 @@ TEXT ·transformOutputAVX2(SB), $1248-164
 	XORQ         R8, R8
 	MOVQ         n+80(FP), R9
 	CMPQ         R9, $+8
-	JL           done67
+	JL           done71
 
-loop66:
+loop70:
 	MOVQ        src_base+24(FP), R10
 	ADDQ        R8, R10
 	VMOVUPS     (R10), Y1
@@ -2421,12 +2466,12 @@ loop66:
 	ADDQ        $+32, R8
 	SUBQ        $+8, R9
 	CMPQ        R9, $+8
-	JGE         loop66
+	JGE         loop70
 
-done67:
-	JMP joined65
+done71:
+	JMP joined69
 
-full64:
+full68:
 	MOVQ srcColumn+72(FP), CX
 	SHLQ $0x02, CX
 	MOVQ CX, 1200(SP)
@@ -2443,9 +2488,9 @@ full64:
 	XORQ R8, R8
 	MOVQ n+80(FP), R9
 	CMPQ R9, $+8
-	JL   done69
+	JL   done73
 
-loop68:
+loop72:
 	MOVQ        src_base+24(FP), R10
 	ADDQ        R8, R10
 	VMOVUPS     (R10), Y1
@@ -2770,16 +2815,16 @@ loop68:
 	ADDQ        $+32, R8
 	SUBQ        $+8, R9
 	CMPQ        R9, $+8
-	JGE         loop68
+	JGE         loop72
 
-done69:
-joined65:
-	JMP joined63
+done73:
+joined69:
+	JMP joined67
 
-full62:
+full66:
 	MOVQ gate_len+144(FP), CX
 	CMPQ CX, $0x00
-	JNE  full70
+	JNE  full74
 	MOVQ srcColumn+72(FP), CX
 	SHLQ $0x02, CX
 	MOVQ CX, 1216(SP)
@@ -2796,9 +2841,9 @@ full62:
 	XORQ R8, R8
 	MOVQ n+80(FP), R9
 	CMPQ R9, $+8
-	JL   done73
+	JL   done77
 
-loop72:
+loop76:
 	MOVQ        src_base+24(FP), R10
 	ADDQ        R8, R10
 	VMOVUPS     (R10), Y1
@@ -3091,12 +3136,12 @@ loop72:
 	ADDQ        $+32, R8
 	SUBQ        $+8, R9
 	CMPQ        R9, $+8
-	JGE         loop72
+	JGE         loop76
 
-done73:
-	JMP joined71
+done77:
+	JMP joined75
 
-full70:
+full74:
 	MOVQ srcColumn+72(FP), CX
 	SHLQ $0x02, CX
 	MOVQ CX, 1232(SP)
@@ -3113,9 +3158,9 @@ full70:
 	XORQ R8, R8
 	MOVQ n+80(FP), R9
 	CMPQ R9, $+8
-	JL   done75
+	JL   done79
 
-loop74:
+loop78:
 	MOVQ        src_base+24(FP), R10
 	ADDQ        R8, R10
 	VMOVUPS     (R10), Y1
@@ -3462,11 +3507,11 @@ loop74:
 	ADDQ        $+32, R8
 	SUBQ        $+8, R9
 	CMPQ        R9, $+8
-	JGE         loop74
+	JGE         loop78
 
-done75:
-joined71:
-joined63:
+done79:
+joined75:
+joined67:
 	VZEROUPPER
 	RET
 
@@ -3497,9 +3542,9 @@ TEXT ·addAVX2(SB), $0-72
 	MOVQ dst_len+8(FP), BX
 	XORQ SI, SI
 	CMPQ BX, $+8
-	JL   done77
+	JL   done81
 
-loop76:
+loop80:
 	VMOVUPS (CX)(SI*1), Y0
 	VMOVUPS (DX)(SI*1), Y1
 	VADDPS  Y1, Y0, Y0
@@ -3507,13 +3552,13 @@ loop76:
 	ADDQ    $+32, SI
 	SUBQ    $+8, BX
 	CMPQ    BX, $+8
-	JGE     loop76
+	JGE     loop80
 
-done77:
+done81:
 	CMPQ BX, $+1
-	JL   done79
+	JL   done83
 
-loop78:
+loop82:
 	VBROADCASTSS (CX)(SI*1), Y0
 	VBROADCASTSS (DX)(SI*1), Y1
 	VADDPS       Y1, Y0, Y0
@@ -3521,9 +3566,9 @@ loop78:
 	ADDQ         $+4, SI
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop78
+	JGE          loop82
 
-done79:
+done83:
 	VZEROUPPER
 	RET
 
@@ -3542,9 +3587,9 @@ TEXT ·combineAVX2(SB), $0-232
 	MOVQ dst_len+8(FP), R11
 	XORQ R12, R12
 	CMPQ R11, $+8
-	JL   done81
+	JL   done85
 
-loop80:
+loop84:
 	VXORPS       Y0, Y0, Y0
 	VBROADCASTSS gain0+216(FP), Y1
 	VMOVUPS      (CX)(R12*1), Y2
@@ -3570,13 +3615,13 @@ loop80:
 	ADDQ         $+32, R12
 	SUBQ         $+8, R11
 	CMPQ         R11, $+8
-	JGE          loop80
+	JGE          loop84
 
-done81:
+done85:
 	CMPQ R11, $+1
-	JL   done83
+	JL   done87
 
-loop82:
+loop86:
 	VXORPS       Y0, Y0, Y0
 	VBROADCASTSS gain0+216(FP), Y1
 	VBROADCASTSS (CX)(R12*1), Y2
@@ -3602,9 +3647,9 @@ loop82:
 	ADDQ         $+4, R12
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          loop82
+	JGE          loop86
 
-done83:
+done87:
 	VZEROUPPER
 	RET
 
@@ -3619,9 +3664,9 @@ TEXT ·adamAVX2(SB), $0-144
 	MOVQ weights_len+8(FP), DI
 	XORQ R8, R8
 	CMPQ DI, $+8
-	JL   done85
+	JL   done89
 
-loop84:
+loop88:
 	VMOVUPS      (SI)(R8*1), Y0
 	VBROADCASTSS scale+120(FP), Y1
 	VMULPS       Y1, Y0, Y0
@@ -3661,13 +3706,13 @@ loop84:
 	ADDQ         $+32, R8
 	SUBQ         $+8, DI
 	CMPQ         DI, $+8
-	JGE          loop84
+	JGE          loop88
 
-done85:
+done89:
 	CMPQ DI, $+1
-	JL   done87
+	JL   done91
 
-loop86:
+loop90:
 	VBROADCASTSS (SI)(R8*1), Y0
 	VBROADCASTSS scale+120(FP), Y1
 	VMULPS       Y1, Y0, Y0
@@ -3707,9 +3752,9 @@ loop86:
 	ADDQ         $+4, R8
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop86
+	JGE          loop90
 
-done87:
+done91:
 	VZEROUPPER
 	RET
 
@@ -3760,9 +3805,9 @@ TEXT ·dotAVX2(SB), $32-56
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	CMPQ   DX, $+16
-	JL     done89
+	JL     done93
 
-loop88:
+loop92:
 	VCVTPS2PD   (AX), Y4
 	VCVTPS2PD   (CX), Y5
 	VFMADD231PD Y4, Y5, Y0
@@ -3785,9 +3830,9 @@ loop88:
 	ADDQ        $+16, CX
 	SUBQ        $+16, DX
 	CMPQ        DX, $+16
-	JGE         loop88
+	JGE         loop92
 
-done89:
+done93:
 	VADDPD  Y0, Y1, Y0
 	VADDPD  Y2, Y3, Y1
 	VADDPD  Y0, Y1, Y0
@@ -3797,9 +3842,9 @@ done89:
 	VADDSD  16(SP), X0, X0
 	VADDSD  24(SP), X0, X0
 	CMPQ    DX, $+1
-	JL      done91
+	JL      done95
 
-loop90:
+loop94:
 	VCVTSS2SD   (AX), X0, X1
 	VCVTSS2SD   (CX), X0, X2
 	VFMADD231SD X1, X2, X0
@@ -3807,9 +3852,9 @@ loop90:
 	ADDQ        $+4, CX
 	SUBQ        $+1, DX
 	CMPQ        DX, $+1
-	JGE         loop90
+	JGE         loop94
 
-done91:
+done95:
 	VZEROUPPER
 	MOVSD X0, ret+48(FP)
 	RET
@@ -3828,9 +3873,9 @@ TEXT ·noiseAVX2(SB), $0-40
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	CMPQ         CX, $+8
-	JL           done93
+	JL           done97
 
-loop92:
+loop96:
 	VPSRLQ       $0x1e, Y0, Y1
 	VXORPS       Y1, Y0, Y1
 	VPMULUDQ     table1bacfef9<>+0(SB), Y1, Y2
@@ -3901,9 +3946,9 @@ loop92:
 	ADDQ         $+32, AX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
-	JGE          loop92
+	JGE          loop96
 
-done93:
+done97:
 	VZEROUPPER
 	RET
 
@@ -4278,9 +4323,9 @@ TEXT ·blurAVX2(SB), $0-96
 	MOVQ dst_len+8(FP), SI
 	XORQ DI, DI
 	CMPQ SI, $+8
-	JL   done95
+	JL   done99
 
-loop94:
+loop98:
 	VMOVUPS     (CX)(DI*1), Y0
 	VMOVUPS     (BX)(DI*1), Y1
 	VADDPS      Y1, Y0, Y0
@@ -4292,13 +4337,13 @@ loop94:
 	ADDQ        $+32, DI
 	SUBQ        $+8, SI
 	CMPQ        SI, $+8
-	JGE         loop94
+	JGE         loop98
 
-done95:
+done99:
 	CMPQ SI, $+1
-	JL   done97
+	JL   done101
 
-loop96:
+loop100:
 	VBROADCASTSS (CX)(DI*1), Y0
 	VBROADCASTSS (BX)(DI*1), Y1
 	VADDPS       Y1, Y0, Y0
@@ -4310,9 +4355,9 @@ loop96:
 	ADDQ         $+4, DI
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop96
+	JGE          loop100
 
-done97:
+done101:
 	VZEROUPPER
 	RET
 
@@ -4347,9 +4392,9 @@ TEXT ·featuresAVX2(SB), $0-168
 	MOVQ f0_len+8(FP), R9
 	XORQ R10, R10
 	CMPQ R9, $+8
-	JL   done99
+	JL   done103
 
-loop98:
+loop102:
 	VMOVUPS      (SI)(R10*1), Y0
 	VMOVUPS      (DI)(R10*1), Y1
 	VMOVUPS      (R8)(R10*1), Y2
@@ -4472,13 +4517,13 @@ loop98:
 	ADDQ         $+32, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+8
-	JGE          loop98
+	JGE          loop102
 
-done99:
+done103:
 	CMPQ R9, $+1
-	JL   done101
+	JL   done105
 
-loop100:
+loop104:
 	VBROADCASTSS (SI)(R10*1), Y0
 	VBROADCASTSS (DI)(R10*1), Y1
 	VBROADCASTSS (R8)(R10*1), Y2
@@ -4601,9 +4646,9 @@ loop100:
 	ADDQ         $+4, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop100
+	JGE          loop104
 
-done101:
+done105:
 	VZEROUPPER
 	RET
 
@@ -4641,9 +4686,9 @@ TEXT ·estimateAVX2(SB), $0-168
 	MOVQ mean_len+8(FP), R9
 	XORQ R10, R10
 	CMPQ R9, $+8
-	JL   done103
+	JL   done107
 
-loop102:
+loop106:
 	VMOVUPS      (R8)(R10*1), Y0
 	VMOVUPS      (DX)(R10*1), Y1
 	VXORPS       tablebd0e9349<>+0(SB), Y1, Y1
@@ -4765,13 +4810,13 @@ loop102:
 	ADDQ         $+32, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+8
-	JGE          loop102
+	JGE          loop106
 
-done103:
+done107:
 	CMPQ R9, $+1
-	JL   done105
+	JL   done109
 
-loop104:
+loop108:
 	VBROADCASTSS (R8)(R10*1), Y0
 	VBROADCASTSS (DX)(R10*1), Y1
 	VXORPS       tablebd0e9349<>+0(SB), Y1, Y1
@@ -4893,9 +4938,9 @@ loop104:
 	ADDQ         $+4, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop104
+	JGE          loop108
 
-done105:
+done109:
 	VZEROUPPER
 	RET
 
@@ -5020,9 +5065,9 @@ TEXT ·lossAVX2(SB), $0-168
 	MOVQ loss_len+8(FP), R9
 	XORQ R10, R10
 	CMPQ R9, $+8
-	JL   done107
+	JL   done111
 
-loop106:
+loop110:
 	VMOVUPS      (DI)(R10*1), Y0
 	VMOVUPS      (CX)(R10*1), Y1
 	VXORPS       tablebd0e9349<>+0(SB), Y1, Y1
@@ -5202,13 +5247,13 @@ loop106:
 	ADDQ         $+32, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+8
-	JGE          loop106
+	JGE          loop110
 
-done107:
+done111:
 	CMPQ R9, $+1
-	JL   done109
+	JL   done113
 
-loop108:
+loop112:
 	VBROADCASTSS (DI)(R10*1), Y0
 	VBROADCASTSS (CX)(R10*1), Y1
 	VXORPS       tablebd0e9349<>+0(SB), Y1, Y1
@@ -5388,18 +5433,18 @@ loop108:
 	ADDQ         $+4, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop108
+	JGE          loop112
 
-done109:
+done113:
 	VZEROUPPER
 	RET
 
 DATA table969aec56<>+0(SB)/4, $0xc0800000
 GLOBL table969aec56<>(SB), RODATA|NOPTR, $4
 
-// func multiplyAVX512(c []float32, a []float32, b []float32, rows int, columns int, depth int, cRow int, aRow int, aStep int, bPanel int, bStep int, accumulate bool)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·multiplyAVX512(SB), $24-137
+// func multiplyAVX512(c []float32, a []float32, b []float32, rows int, columns int, depth int, cRow int, aRow int, aStep int, bPanel int, bStep int, accumulate bool, ahead []uintptr)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·multiplyAVX512(SB), $40-168
 	MOVQ c_base+0(FP), AX
 	MOVQ AX, (SP)
 	MOVQ columns+80(FP), AX
@@ -5418,19 +5463,24 @@ TEXT ·multiplyAVX512(SB), $24-137
 	SHLQ $0x02, DI
 	MOVQ bPanel+120(FP), R8
 	SHLQ $0x02, R8
+	MOVQ ahead_base+144(FP), R9
+	MOVQ R9, 24(SP)
+	MOVQ ahead_len+152(FP), R10
+	LEAQ (R9)(R10*8), R9
+	MOVQ R9, 32(SP)
 
-panel110:
+panel114:
 	CMPQ 8(SP), $+32
-	JL   done111
+	JL   done115
 	MOVQ a_base+24(FP), R9
 	MOVQ (SP), R10
 	MOVQ rows+72(FP), R11
 	CMPQ R11, $+6
-	JL   done114
+	JL   done118
 
-loop113:
+loop117:
 	CMPQ   R11, $0x08
-	JE     fours112
+	JE     fours116
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5443,140 +5493,152 @@ loop113:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	MOVQ   R9, R12
-	MOVQ   AX, R13
-	MOVQ   depth+88(FP), R14
-	CMPQ   R14, $+4
-	JL     done116
+	MOVQ   AX, R12
+	MOVQ   24(SP), R13
+	CMPQ   R13, 32(SP)
+	JEQ    none119
+	MOVQ   (R13), R12
+	ADDQ   $0x08, 24(SP)
 
-loop115:
-	VMOVUPS      (R13), Z12
-	VMOVUPS      (R13)(R8*1), Z13
-	VBROADCASTSS (R12), Z14
-	VFMADD231PS  Z12, Z14, Z0
-	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (R12)(CX*1), Z14
-	VFMADD231PS  Z12, Z14, Z2
-	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (R12)(CX*2), Z14
-	VFMADD231PS  Z12, Z14, Z4
-	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (R12)(DX*1), Z14
-	VFMADD231PS  Z12, Z14, Z6
-	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R12)(CX*4), Z14
-	VFMADD231PS  Z12, Z14, Z8
-	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R12)(BX*1), Z14
-	VFMADD231PS  Z12, Z14, Z10
-	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z12
-	VMOVUPS      (R13)(R8*1), Z13
-	VBROADCASTSS (R12), Z14
-	VFMADD231PS  Z12, Z14, Z0
-	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (R12)(CX*1), Z14
-	VFMADD231PS  Z12, Z14, Z2
-	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (R12)(CX*2), Z14
-	VFMADD231PS  Z12, Z14, Z4
-	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (R12)(DX*1), Z14
-	VFMADD231PS  Z12, Z14, Z6
-	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R12)(CX*4), Z14
-	VFMADD231PS  Z12, Z14, Z8
-	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R12)(BX*1), Z14
-	VFMADD231PS  Z12, Z14, Z10
-	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z12
-	VMOVUPS      (R13)(R8*1), Z13
-	VBROADCASTSS (R12), Z14
-	VFMADD231PS  Z12, Z14, Z0
-	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (R12)(CX*1), Z14
-	VFMADD231PS  Z12, Z14, Z2
-	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (R12)(CX*2), Z14
-	VFMADD231PS  Z12, Z14, Z4
-	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (R12)(DX*1), Z14
-	VFMADD231PS  Z12, Z14, Z6
-	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R12)(CX*4), Z14
-	VFMADD231PS  Z12, Z14, Z8
-	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R12)(BX*1), Z14
-	VFMADD231PS  Z12, Z14, Z10
-	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z12
-	VMOVUPS      (R13)(R8*1), Z13
-	VBROADCASTSS (R12), Z14
-	VFMADD231PS  Z12, Z14, Z0
-	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (R12)(CX*1), Z14
-	VFMADD231PS  Z12, Z14, Z2
-	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (R12)(CX*2), Z14
-	VFMADD231PS  Z12, Z14, Z4
-	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (R12)(DX*1), Z14
-	VFMADD231PS  Z12, Z14, Z6
-	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R12)(CX*4), Z14
-	VFMADD231PS  Z12, Z14, Z8
-	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R12)(BX*1), Z14
-	VFMADD231PS  Z12, Z14, Z10
-	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+4, R14
-	CMPQ         R14, $+4
-	JGE          loop115
+none119:
+	MOVQ R9, R13
+	MOVQ AX, R14
+	MOVQ depth+88(FP), R15
+	CMPQ R15, $+4
+	JL   done121
 
-done116:
-	CMPQ R14, $+1
-	JL   done118
-
-loop117:
-	VMOVUPS      (R13), Z12
-	VMOVUPS      (R13)(R8*1), Z13
-	VBROADCASTSS (R12), Z14
+loop120:
+	VMOVUPS      (R14), Z12
+	VMOVUPS      (R14)(R8*1), Z13
+	VBROADCASTSS (R13), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (R12)(CX*1), Z14
+	VBROADCASTSS (R13)(CX*1), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (R12)(CX*2), Z14
+	VBROADCASTSS (R13)(CX*2), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (R12)(DX*1), Z14
+	VBROADCASTSS (R13)(DX*1), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R12)(CX*4), Z14
+	VBROADCASTSS (R13)(CX*4), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R12)(BX*1), Z14
+	VBROADCASTSS (R13)(BX*1), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+1, R14
-	CMPQ         R14, $+1
-	JGE          loop117
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Z12
+	VMOVUPS      (R14)(R8*1), Z13
+	VBROADCASTSS (R13), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (R13)(CX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (R13)(CX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (R13)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (R13)(CX*4), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (R13)(BX*1), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	PREFETCHT1   (R12)
+	ADDQ         $+64, R12
+	VMOVUPS      (R14), Z12
+	VMOVUPS      (R14)(R8*1), Z13
+	VBROADCASTSS (R13), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (R13)(CX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (R13)(CX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (R13)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (R13)(CX*4), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (R13)(BX*1), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Z12
+	VMOVUPS      (R14)(R8*1), Z13
+	VBROADCASTSS (R13), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (R13)(CX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (R13)(CX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (R13)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (R13)(CX*4), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (R13)(BX*1), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	PREFETCHT1   (R12)
+	ADDQ         $+64, R12
+	SUBQ         $+4, R15
+	CMPQ         R15, $+4
+	JGE          loop120
 
-done118:
+done121:
+	CMPQ R15, $+1
+	JL   done123
+
+loop122:
+	VMOVUPS      (R14), Z12
+	VMOVUPS      (R14)(R8*1), Z13
+	VBROADCASTSS (R13), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (R13)(CX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (R13)(CX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (R13)(DX*1), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (R13)(CX*4), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (R13)(BX*1), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	SUBQ         $+1, R15
+	CMPQ         R15, $+1
+	JGE          loop122
+
+done123:
 	MOVB   accumulate+136(FP), R12
 	CMPB   R12, $0x00
-	JE     store119
+	JE     store124
 	MOVQ   R10, R12
 	VADDPS (R12), Z0, Z0
 	VADDPS 64(R12), Z1, Z1
@@ -5597,7 +5659,7 @@ done118:
 	VADDPS 64(R12), Z11, Z11
 	ADDQ   16(SP), R12
 
-store119:
+store124:
 	VMOVUPS Z0, (R10)
 	VMOVUPS Z1, 64(R10)
 	ADDQ    16(SP), R10
@@ -5619,14 +5681,14 @@ store119:
 	LEAQ    (R9)(DX*2), R9
 	SUBQ    $+6, R11
 	CMPQ    R11, $+6
-	JGE     loop113
+	JGE     loop117
 
-done114:
-fours112:
+done118:
+fours116:
 	CMPQ R11, $+4
-	JL   done121
+	JL   done126
 
-loop120:
+loop125:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5635,110 +5697,122 @@ loop120:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	MOVQ   R9, R12
-	MOVQ   AX, R13
-	MOVQ   depth+88(FP), R14
-	CMPQ   R14, $+4
-	JL     done123
+	MOVQ   AX, R12
+	MOVQ   24(SP), R13
+	CMPQ   R13, 32(SP)
+	JEQ    none127
+	MOVQ   (R13), R12
+	ADDQ   $0x08, 24(SP)
 
-loop122:
-	VMOVUPS      (R13), Z8
-	VMOVUPS      (R13)(R8*1), Z9
-	VBROADCASTSS (R12), Z10
-	VFMADD231PS  Z8, Z10, Z0
-	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (R12)(CX*1), Z10
-	VFMADD231PS  Z8, Z10, Z2
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R12)(CX*2), Z10
-	VFMADD231PS  Z8, Z10, Z4
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R12)(DX*1), Z10
-	VFMADD231PS  Z8, Z10, Z6
-	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z8
-	VMOVUPS      (R13)(R8*1), Z9
-	VBROADCASTSS (R12), Z10
-	VFMADD231PS  Z8, Z10, Z0
-	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (R12)(CX*1), Z10
-	VFMADD231PS  Z8, Z10, Z2
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R12)(CX*2), Z10
-	VFMADD231PS  Z8, Z10, Z4
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R12)(DX*1), Z10
-	VFMADD231PS  Z8, Z10, Z6
-	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z8
-	VMOVUPS      (R13)(R8*1), Z9
-	VBROADCASTSS (R12), Z10
-	VFMADD231PS  Z8, Z10, Z0
-	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (R12)(CX*1), Z10
-	VFMADD231PS  Z8, Z10, Z2
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R12)(CX*2), Z10
-	VFMADD231PS  Z8, Z10, Z4
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R12)(DX*1), Z10
-	VFMADD231PS  Z8, Z10, Z6
-	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z8
-	VMOVUPS      (R13)(R8*1), Z9
-	VBROADCASTSS (R12), Z10
-	VFMADD231PS  Z8, Z10, Z0
-	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (R12)(CX*1), Z10
-	VFMADD231PS  Z8, Z10, Z2
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R12)(CX*2), Z10
-	VFMADD231PS  Z8, Z10, Z4
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R12)(DX*1), Z10
-	VFMADD231PS  Z8, Z10, Z6
-	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+4, R14
-	CMPQ         R14, $+4
-	JGE          loop122
+none127:
+	MOVQ R9, R13
+	MOVQ AX, R14
+	MOVQ depth+88(FP), R15
+	CMPQ R15, $+4
+	JL   done129
 
-done123:
-	CMPQ R14, $+1
-	JL   done125
-
-loop124:
-	VMOVUPS      (R13), Z8
-	VMOVUPS      (R13)(R8*1), Z9
-	VBROADCASTSS (R12), Z10
+loop128:
+	VMOVUPS      (R14), Z8
+	VMOVUPS      (R14)(R8*1), Z9
+	VBROADCASTSS (R13), Z10
 	VFMADD231PS  Z8, Z10, Z0
 	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (R12)(CX*1), Z10
+	VBROADCASTSS (R13)(CX*1), Z10
 	VFMADD231PS  Z8, Z10, Z2
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R12)(CX*2), Z10
+	VBROADCASTSS (R13)(CX*2), Z10
 	VFMADD231PS  Z8, Z10, Z4
 	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R12)(DX*1), Z10
+	VBROADCASTSS (R13)(DX*1), Z10
 	VFMADD231PS  Z8, Z10, Z6
 	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+1, R14
-	CMPQ         R14, $+1
-	JGE          loop124
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Z8
+	VMOVUPS      (R14)(R8*1), Z9
+	VBROADCASTSS (R13), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (R13)(CX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R13)(CX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R13)(DX*1), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	PREFETCHT1   (R12)
+	ADDQ         $+64, R12
+	VMOVUPS      (R14), Z8
+	VMOVUPS      (R14)(R8*1), Z9
+	VBROADCASTSS (R13), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (R13)(CX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R13)(CX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R13)(DX*1), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Z8
+	VMOVUPS      (R14)(R8*1), Z9
+	VBROADCASTSS (R13), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (R13)(CX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R13)(CX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R13)(DX*1), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	PREFETCHT1   (R12)
+	ADDQ         $+64, R12
+	SUBQ         $+4, R15
+	CMPQ         R15, $+4
+	JGE          loop128
 
-done125:
+done129:
+	CMPQ R15, $+1
+	JL   done131
+
+loop130:
+	VMOVUPS      (R14), Z8
+	VMOVUPS      (R14)(R8*1), Z9
+	VBROADCASTSS (R13), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (R13)(CX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R13)(CX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R13)(DX*1), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	SUBQ         $+1, R15
+	CMPQ         R15, $+1
+	JGE          loop130
+
+done131:
 	MOVB   accumulate+136(FP), R12
 	CMPB   R12, $0x00
-	JE     store126
+	JE     store132
 	MOVQ   R10, R12
 	VADDPS (R12), Z0, Z0
 	VADDPS 64(R12), Z1, Z1
@@ -5753,7 +5827,7 @@ done125:
 	VADDPS 64(R12), Z7, Z7
 	ADDQ   16(SP), R12
 
-store126:
+store132:
 	VMOVUPS Z0, (R10)
 	VMOVUPS Z1, 64(R10)
 	ADDQ    16(SP), R10
@@ -5769,171 +5843,97 @@ store126:
 	LEAQ    (R9)(CX*4), R9
 	SUBQ    $+4, R11
 	CMPQ    R11, $+4
-	JGE     loop120
+	JGE     loop125
 
-done121:
+done126:
 	CMPQ R11, $+2
-	JL   done128
+	JL   done134
 
-loop127:
+loop133:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ   R9, R12
-	MOVQ   AX, R13
-	MOVQ   depth+88(FP), R14
-	CMPQ   R14, $+4
-	JL     done130
+	MOVQ   AX, R12
+	MOVQ   24(SP), R13
+	CMPQ   R13, 32(SP)
+	JEQ    none135
+	MOVQ   (R13), R12
+	ADDQ   $0x08, 24(SP)
 
-loop129:
-	VMOVUPS      (R13), Z4
-	VMOVUPS      (R13)(R8*1), Z5
-	VBROADCASTSS (R12), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R12)(CX*1), Z6
-	VFMADD231PS  Z4, Z6, Z2
-	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z4
-	VMOVUPS      (R13)(R8*1), Z5
-	VBROADCASTSS (R12), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R12)(CX*1), Z6
-	VFMADD231PS  Z4, Z6, Z2
-	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z4
-	VMOVUPS      (R13)(R8*1), Z5
-	VBROADCASTSS (R12), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R12)(CX*1), Z6
-	VFMADD231PS  Z4, Z6, Z2
-	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z4
-	VMOVUPS      (R13)(R8*1), Z5
-	VBROADCASTSS (R12), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R12)(CX*1), Z6
-	VFMADD231PS  Z4, Z6, Z2
-	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+4, R14
-	CMPQ         R14, $+4
-	JGE          loop129
-
-done130:
-	CMPQ R14, $+1
-	JL   done132
-
-loop131:
-	VMOVUPS      (R13), Z4
-	VMOVUPS      (R13)(R8*1), Z5
-	VBROADCASTSS (R12), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R12)(CX*1), Z6
-	VFMADD231PS  Z4, Z6, Z2
-	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+1, R14
-	CMPQ         R14, $+1
-	JGE          loop131
-
-done132:
-	MOVB   accumulate+136(FP), R12
-	CMPB   R12, $0x00
-	JE     store133
-	MOVQ   R10, R12
-	VADDPS (R12), Z0, Z0
-	VADDPS 64(R12), Z1, Z1
-	ADDQ   16(SP), R12
-	VADDPS (R12), Z2, Z2
-	VADDPS 64(R12), Z3, Z3
-	ADDQ   16(SP), R12
-
-store133:
-	VMOVUPS Z0, (R10)
-	VMOVUPS Z1, 64(R10)
-	ADDQ    16(SP), R10
-	VMOVUPS Z2, (R10)
-	VMOVUPS Z3, 64(R10)
-	ADDQ    16(SP), R10
-	LEAQ    (R9)(CX*2), R9
-	SUBQ    $+2, R11
-	CMPQ    R11, $+2
-	JGE     loop127
-
-done128:
-	CMPQ R11, $+1
-	JL   done135
-
-loop134:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   R9, R12
-	MOVQ   AX, R13
-	MOVQ   depth+88(FP), R14
-	CMPQ   R14, $+4
-	JL     done137
+none135:
+	MOVQ R9, R13
+	MOVQ AX, R14
+	MOVQ depth+88(FP), R15
+	CMPQ R15, $+4
+	JL   done137
 
 loop136:
-	VMOVUPS      (R13), Z2
-	VMOVUPS      (R13)(R8*1), Z3
-	VBROADCASTSS (R12), Z4
-	VFMADD231PS  Z2, Z4, Z0
-	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z2
-	VMOVUPS      (R13)(R8*1), Z3
-	VBROADCASTSS (R12), Z4
-	VFMADD231PS  Z2, Z4, Z0
-	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z2
-	VMOVUPS      (R13)(R8*1), Z3
-	VBROADCASTSS (R12), Z4
-	VFMADD231PS  Z2, Z4, Z0
-	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z2
-	VMOVUPS      (R13)(R8*1), Z3
-	VBROADCASTSS (R12), Z4
-	VFMADD231PS  Z2, Z4, Z0
-	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+4, R14
-	CMPQ         R14, $+4
+	VMOVUPS      (R14), Z4
+	VMOVUPS      (R14)(R8*1), Z5
+	VBROADCASTSS (R13), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R13)(CX*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Z4
+	VMOVUPS      (R14)(R8*1), Z5
+	VBROADCASTSS (R13), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R13)(CX*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	PREFETCHT1   (R12)
+	ADDQ         $+64, R12
+	VMOVUPS      (R14), Z4
+	VMOVUPS      (R14)(R8*1), Z5
+	VBROADCASTSS (R13), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R13)(CX*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Z4
+	VMOVUPS      (R14)(R8*1), Z5
+	VBROADCASTSS (R13), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R13)(CX*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	PREFETCHT1   (R12)
+	ADDQ         $+64, R12
+	SUBQ         $+4, R15
+	CMPQ         R15, $+4
 	JGE          loop136
 
 done137:
-	CMPQ R14, $+1
+	CMPQ R15, $+1
 	JL   done139
 
 loop138:
-	VMOVUPS      (R13), Z2
-	VMOVUPS      (R13)(R8*1), Z3
-	VBROADCASTSS (R12), Z4
-	VFMADD231PS  Z2, Z4, Z0
-	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+1, R14
-	CMPQ         R14, $+1
+	VMOVUPS      (R14), Z4
+	VMOVUPS      (R14)(R8*1), Z5
+	VBROADCASTSS (R13), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R13)(CX*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	SUBQ         $+1, R15
+	CMPQ         R15, $+1
 	JGE          loop138
 
 done139:
@@ -5944,141 +5944,251 @@ done139:
 	VADDPS (R12), Z0, Z0
 	VADDPS 64(R12), Z1, Z1
 	ADDQ   16(SP), R12
+	VADDPS (R12), Z2, Z2
+	VADDPS 64(R12), Z3, Z3
+	ADDQ   16(SP), R12
 
 store140:
+	VMOVUPS Z0, (R10)
+	VMOVUPS Z1, 64(R10)
+	ADDQ    16(SP), R10
+	VMOVUPS Z2, (R10)
+	VMOVUPS Z3, 64(R10)
+	ADDQ    16(SP), R10
+	LEAQ    (R9)(CX*2), R9
+	SUBQ    $+2, R11
+	CMPQ    R11, $+2
+	JGE     loop133
+
+done134:
+	CMPQ R11, $+1
+	JL   done142
+
+loop141:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   AX, R12
+	MOVQ   24(SP), R13
+	CMPQ   R13, 32(SP)
+	JEQ    none143
+	MOVQ   (R13), R12
+	ADDQ   $0x08, 24(SP)
+
+none143:
+	MOVQ R9, R13
+	MOVQ AX, R14
+	MOVQ depth+88(FP), R15
+	CMPQ R15, $+4
+	JL   done145
+
+loop144:
+	VMOVUPS      (R14), Z2
+	VMOVUPS      (R14)(R8*1), Z3
+	VBROADCASTSS (R13), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Z2
+	VMOVUPS      (R14)(R8*1), Z3
+	VBROADCASTSS (R13), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	PREFETCHT1   (R12)
+	ADDQ         $+64, R12
+	VMOVUPS      (R14), Z2
+	VMOVUPS      (R14)(R8*1), Z3
+	VBROADCASTSS (R13), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Z2
+	VMOVUPS      (R14)(R8*1), Z3
+	VBROADCASTSS (R13), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	PREFETCHT1   (R12)
+	ADDQ         $+64, R12
+	SUBQ         $+4, R15
+	CMPQ         R15, $+4
+	JGE          loop144
+
+done145:
+	CMPQ R15, $+1
+	JL   done147
+
+loop146:
+	VMOVUPS      (R14), Z2
+	VMOVUPS      (R14)(R8*1), Z3
+	VBROADCASTSS (R13), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	SUBQ         $+1, R15
+	CMPQ         R15, $+1
+	JGE          loop146
+
+done147:
+	MOVB   accumulate+136(FP), R12
+	CMPB   R12, $0x00
+	JE     store148
+	MOVQ   R10, R12
+	VADDPS (R12), Z0, Z0
+	VADDPS 64(R12), Z1, Z1
+	ADDQ   16(SP), R12
+
+store148:
 	VMOVUPS Z0, (R10)
 	VMOVUPS Z1, 64(R10)
 	ADDQ    16(SP), R10
 	LEAQ    (R9)(CX*1), R9
 	SUBQ    $+1, R11
 	CMPQ    R11, $+1
-	JGE     loop134
+	JGE     loop141
 
-done135:
+done142:
 	ADDQ R8, AX
 	ADDQ R8, AX
 	ADDQ $+128, (SP)
 	SUBQ $+32, 8(SP)
-	JMP  panel110
+	JMP  panel114
 
-done111:
-panel141:
+done115:
+panel149:
 	CMPQ 8(SP), $+16
-	JL   done142
+	JL   done150
 	MOVQ a_base+24(FP), R9
 	MOVQ (SP), R10
 	MOVQ rows+72(FP), R11
 	CMPQ R11, $+6
-	JL   done145
+	JL   done153
 
-loop144:
+loop152:
 	CMPQ   R11, $0x08
-	JE     fours143
+	JE     fours151
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
-	MOVQ   R9, R12
-	MOVQ   AX, R13
-	MOVQ   depth+88(FP), R14
-	CMPQ   R14, $+4
-	JL     done147
+	MOVQ   AX, R12
+	MOVQ   24(SP), R13
+	CMPQ   R13, 32(SP)
+	JEQ    none154
+	MOVQ   (R13), R12
+	ADDQ   $0x08, 24(SP)
 
-loop146:
-	VMOVUPS      (R13), Z6
-	VBROADCASTSS (R12), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (R12)(CX*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (R12)(CX*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R12)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R12)(CX*4), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R12)(BX*1), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z6
-	VBROADCASTSS (R12), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (R12)(CX*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (R12)(CX*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R12)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R12)(CX*4), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R12)(BX*1), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z6
-	VBROADCASTSS (R12), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (R12)(CX*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (R12)(CX*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R12)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R12)(CX*4), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R12)(BX*1), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z6
-	VBROADCASTSS (R12), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (R12)(CX*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (R12)(CX*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R12)(DX*1), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R12)(CX*4), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R12)(BX*1), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+4, R14
-	CMPQ         R14, $+4
-	JGE          loop146
+none154:
+	MOVQ R9, R13
+	MOVQ AX, R14
+	MOVQ depth+88(FP), R15
+	CMPQ R15, $+4
+	JL   done156
 
-done147:
-	CMPQ R14, $+1
-	JL   done149
-
-loop148:
-	VMOVUPS      (R13), Z6
-	VBROADCASTSS (R12), Z7
+loop155:
+	VMOVUPS      (R14), Z6
+	VBROADCASTSS (R13), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (R12)(CX*1), Z7
+	VBROADCASTSS (R13)(CX*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (R12)(CX*2), Z7
+	VBROADCASTSS (R13)(CX*2), Z7
 	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R12)(DX*1), Z7
+	VBROADCASTSS (R13)(DX*1), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R12)(CX*4), Z7
+	VBROADCASTSS (R13)(CX*4), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R12)(BX*1), Z7
+	VBROADCASTSS (R13)(BX*1), Z7
 	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+1, R14
-	CMPQ         R14, $+1
-	JGE          loop148
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Z6
+	VBROADCASTSS (R13), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (R13)(CX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (R13)(CX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (R13)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (R13)(CX*4), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (R13)(BX*1), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	PREFETCHT1   (R12)
+	ADDQ         $+64, R12
+	VMOVUPS      (R14), Z6
+	VBROADCASTSS (R13), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (R13)(CX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (R13)(CX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (R13)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (R13)(CX*4), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (R13)(BX*1), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Z6
+	VBROADCASTSS (R13), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (R13)(CX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (R13)(CX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (R13)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (R13)(CX*4), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (R13)(BX*1), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	PREFETCHT1   (R12)
+	ADDQ         $+64, R12
+	SUBQ         $+4, R15
+	CMPQ         R15, $+4
+	JGE          loop155
 
-done149:
+done156:
+	CMPQ R15, $+1
+	JL   done158
+
+loop157:
+	VMOVUPS      (R14), Z6
+	VBROADCASTSS (R13), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (R13)(CX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (R13)(CX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (R13)(DX*1), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (R13)(CX*4), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (R13)(BX*1), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	SUBQ         $+1, R15
+	CMPQ         R15, $+1
+	JGE          loop157
+
+done158:
 	MOVB   accumulate+136(FP), R12
 	CMPB   R12, $0x00
-	JE     store150
+	JE     store159
 	MOVQ   R10, R12
 	VADDPS (R12), Z0, Z0
 	ADDQ   16(SP), R12
@@ -6093,7 +6203,7 @@ done149:
 	VADDPS (R12), Z5, Z5
 	ADDQ   16(SP), R12
 
-store150:
+store159:
 	VMOVUPS Z0, (R10)
 	ADDQ    16(SP), R10
 	VMOVUPS Z1, (R10)
@@ -6109,97 +6219,109 @@ store150:
 	LEAQ    (R9)(DX*2), R9
 	SUBQ    $+6, R11
 	CMPQ    R11, $+6
-	JGE     loop144
+	JGE     loop152
 
-done145:
-fours143:
+done153:
+fours151:
 	CMPQ R11, $+4
-	JL   done152
+	JL   done161
 
-loop151:
+loop160:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ   R9, R12
-	MOVQ   AX, R13
-	MOVQ   depth+88(FP), R14
-	CMPQ   R14, $+4
-	JL     done154
+	MOVQ   AX, R12
+	MOVQ   24(SP), R13
+	CMPQ   R13, 32(SP)
+	JEQ    none162
+	MOVQ   (R13), R12
+	ADDQ   $0x08, 24(SP)
 
-loop153:
-	VMOVUPS      (R13), Z4
-	VBROADCASTSS (R12), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (R12)(CX*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (R12)(CX*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (R12)(DX*1), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z4
-	VBROADCASTSS (R12), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (R12)(CX*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (R12)(CX*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (R12)(DX*1), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z4
-	VBROADCASTSS (R12), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (R12)(CX*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (R12)(CX*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (R12)(DX*1), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z4
-	VBROADCASTSS (R12), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (R12)(CX*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (R12)(CX*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (R12)(DX*1), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+4, R14
-	CMPQ         R14, $+4
-	JGE          loop153
+none162:
+	MOVQ R9, R13
+	MOVQ AX, R14
+	MOVQ depth+88(FP), R15
+	CMPQ R15, $+4
+	JL   done164
 
-done154:
-	CMPQ R14, $+1
-	JL   done156
-
-loop155:
-	VMOVUPS      (R13), Z4
-	VBROADCASTSS (R12), Z5
+loop163:
+	VMOVUPS      (R14), Z4
+	VBROADCASTSS (R13), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (R12)(CX*1), Z5
+	VBROADCASTSS (R13)(CX*1), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (R12)(CX*2), Z5
+	VBROADCASTSS (R13)(CX*2), Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (R12)(DX*1), Z5
+	VBROADCASTSS (R13)(DX*1), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+1, R14
-	CMPQ         R14, $+1
-	JGE          loop155
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Z4
+	VBROADCASTSS (R13), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (R13)(CX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R13)(CX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (R13)(DX*1), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	PREFETCHT1   (R12)
+	ADDQ         $+64, R12
+	VMOVUPS      (R14), Z4
+	VBROADCASTSS (R13), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (R13)(CX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R13)(CX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (R13)(DX*1), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Z4
+	VBROADCASTSS (R13), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (R13)(CX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R13)(CX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (R13)(DX*1), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	PREFETCHT1   (R12)
+	ADDQ         $+64, R12
+	SUBQ         $+4, R15
+	CMPQ         R15, $+4
+	JGE          loop163
 
-done156:
+done164:
+	CMPQ R15, $+1
+	JL   done166
+
+loop165:
+	VMOVUPS      (R14), Z4
+	VBROADCASTSS (R13), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (R13)(CX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R13)(CX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (R13)(DX*1), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	SUBQ         $+1, R15
+	CMPQ         R15, $+1
+	JGE          loop165
+
+done166:
 	MOVB   accumulate+136(FP), R12
 	CMPB   R12, $0x00
-	JE     store157
+	JE     store167
 	MOVQ   R10, R12
 	VADDPS (R12), Z0, Z0
 	ADDQ   16(SP), R12
@@ -6210,7 +6332,7 @@ done156:
 	VADDPS (R12), Z3, Z3
 	ADDQ   16(SP), R12
 
-store157:
+store167:
 	VMOVUPS Z0, (R10)
 	ADDQ    16(SP), R10
 	VMOVUPS Z1, (R10)
@@ -6222,81 +6344,93 @@ store157:
 	LEAQ    (R9)(CX*4), R9
 	SUBQ    $+4, R11
 	CMPQ    R11, $+4
-	JGE     loop151
-
-done152:
-	CMPQ R11, $+2
-	JL   done159
-
-loop158:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	MOVQ   R9, R12
-	MOVQ   AX, R13
-	MOVQ   depth+88(FP), R14
-	CMPQ   R14, $+4
-	JL     done161
-
-loop160:
-	VMOVUPS      (R13), Z2
-	VBROADCASTSS (R12), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (R12)(CX*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z2
-	VBROADCASTSS (R12), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (R12)(CX*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z2
-	VBROADCASTSS (R12), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (R12)(CX*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z2
-	VBROADCASTSS (R12), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (R12)(CX*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+4, R14
-	CMPQ         R14, $+4
-	JGE          loop160
+	JGE     loop160
 
 done161:
-	CMPQ R14, $+1
-	JL   done163
+	CMPQ R11, $+2
+	JL   done169
 
-loop162:
-	VMOVUPS      (R13), Z2
-	VBROADCASTSS (R12), Z3
+loop168:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   AX, R12
+	MOVQ   24(SP), R13
+	CMPQ   R13, 32(SP)
+	JEQ    none170
+	MOVQ   (R13), R12
+	ADDQ   $0x08, 24(SP)
+
+none170:
+	MOVQ R9, R13
+	MOVQ AX, R14
+	MOVQ depth+88(FP), R15
+	CMPQ R15, $+4
+	JL   done172
+
+loop171:
+	VMOVUPS      (R14), Z2
+	VBROADCASTSS (R13), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (R12)(CX*1), Z3
+	VBROADCASTSS (R13)(CX*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+1, R14
-	CMPQ         R14, $+1
-	JGE          loop162
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Z2
+	VBROADCASTSS (R13), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (R13)(CX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	PREFETCHT1   (R12)
+	ADDQ         $+64, R12
+	VMOVUPS      (R14), Z2
+	VBROADCASTSS (R13), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (R13)(CX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Z2
+	VBROADCASTSS (R13), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (R13)(CX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	PREFETCHT1   (R12)
+	ADDQ         $+64, R12
+	SUBQ         $+4, R15
+	CMPQ         R15, $+4
+	JGE          loop171
 
-done163:
+done172:
+	CMPQ R15, $+1
+	JL   done174
+
+loop173:
+	VMOVUPS      (R14), Z2
+	VBROADCASTSS (R13), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (R13)(CX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	SUBQ         $+1, R15
+	CMPQ         R15, $+1
+	JGE          loop173
+
+done174:
 	MOVB   accumulate+136(FP), R12
 	CMPB   R12, $0x00
-	JE     store164
+	JE     store175
 	MOVQ   R10, R12
 	VADDPS (R12), Z0, Z0
 	ADDQ   16(SP), R12
 	VADDPS (R12), Z1, Z1
 	ADDQ   16(SP), R12
 
-store164:
+store175:
 	VMOVUPS Z0, (R10)
 	ADDQ    16(SP), R10
 	VMOVUPS Z1, (R10)
@@ -6304,82 +6438,94 @@ store164:
 	LEAQ    (R9)(CX*2), R9
 	SUBQ    $+2, R11
 	CMPQ    R11, $+2
-	JGE     loop158
+	JGE     loop168
 
-done159:
+done169:
 	CMPQ R11, $+1
-	JL   done166
+	JL   done177
 
-loop165:
+loop176:
 	VXORPS Z0, Z0, Z0
-	MOVQ   R9, R12
-	MOVQ   AX, R13
-	MOVQ   depth+88(FP), R14
-	CMPQ   R14, $+4
-	JL     done168
+	MOVQ   AX, R12
+	MOVQ   24(SP), R13
+	CMPQ   R13, 32(SP)
+	JEQ    none178
+	MOVQ   (R13), R12
+	ADDQ   $0x08, 24(SP)
 
-loop167:
-	VMOVUPS      (R13), Z1
-	VBROADCASTSS (R12), Z2
-	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z1
-	VBROADCASTSS (R12), Z2
-	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z1
-	VBROADCASTSS (R12), Z2
-	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	VMOVUPS      (R13), Z1
-	VBROADCASTSS (R12), Z2
-	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+4, R14
-	CMPQ         R14, $+4
-	JGE          loop167
+none178:
+	MOVQ R9, R13
+	MOVQ AX, R14
+	MOVQ depth+88(FP), R15
+	CMPQ R15, $+4
+	JL   done180
 
-done168:
-	CMPQ R14, $+1
-	JL   done170
-
-loop169:
-	VMOVUPS      (R13), Z1
-	VBROADCASTSS (R12), Z2
+loop179:
+	VMOVUPS      (R14), Z1
+	VBROADCASTSS (R13), Z2
 	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         SI, R12
-	ADDQ         DI, R13
-	SUBQ         $+1, R14
-	CMPQ         R14, $+1
-	JGE          loop169
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Z1
+	VBROADCASTSS (R13), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	PREFETCHT1   (R12)
+	ADDQ         $+64, R12
+	VMOVUPS      (R14), Z1
+	VBROADCASTSS (R13), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	VMOVUPS      (R14), Z1
+	VBROADCASTSS (R13), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	PREFETCHT1   (R12)
+	ADDQ         $+64, R12
+	SUBQ         $+4, R15
+	CMPQ         R15, $+4
+	JGE          loop179
 
-done170:
+done180:
+	CMPQ R15, $+1
+	JL   done182
+
+loop181:
+	VMOVUPS      (R14), Z1
+	VBROADCASTSS (R13), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	ADDQ         SI, R13
+	ADDQ         DI, R14
+	SUBQ         $+1, R15
+	CMPQ         R15, $+1
+	JGE          loop181
+
+done182:
 	MOVB   accumulate+136(FP), R12
 	CMPB   R12, $0x00
-	JE     store171
+	JE     store183
 	MOVQ   R10, R12
 	VADDPS (R12), Z0, Z0
 	ADDQ   16(SP), R12
 
-store171:
+store183:
 	VMOVUPS Z0, (R10)
 	ADDQ    16(SP), R10
 	LEAQ    (R9)(CX*1), R9
 	SUBQ    $+1, R11
 	CMPQ    R11, $+1
-	JGE     loop165
+	JGE     loop176
 
-done166:
+done177:
 	ADDQ R8, AX
 	ADDQ $+64, (SP)
 	SUBQ $+16, 8(SP)
-	JMP  panel141
+	JMP  panel149
 
-done142:
+done150:
 	VZEROUPPER
 	RET
 
@@ -6394,21 +6540,21 @@ TEXT ·finishAVX512(SB), $0-144
 	VBROADCASTSS floor+120(FP), Z0
 	MOVQ         residual_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JNE          full172
+	JNE          full184
 	MOVQ         gate_len+104(FP), DX
 	CMPQ         DX, $0x00
-	JNE          full174
+	JNE          full186
 	MOVQ         pixels+128(FP), DX
 	CMPQ         DX, $+1
-	JL           done177
+	JL           done189
 
-loop176:
+loop188:
 	MOVQ bias_base+48(FP), BX
 	MOVQ channels+136(FP), DI
 	CMPQ DI, $+16
-	JL   done179
+	JL   done191
 
-loop178:
+loop190:
 	VMOVUPS (CX)(SI*1), Z1
 	VADDPS  (BX), Z1, Z1
 	VMAXPS  Z1, Z0, Z1
@@ -6417,28 +6563,28 @@ loop178:
 	ADDQ    $+64, BX
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     loop178
+	JGE     loop190
 
-done179:
+done191:
 	SUBQ $+1, DX
 	CMPQ DX, $+1
-	JGE  loop176
+	JGE  loop188
 
-done177:
-	JMP joined175
+done189:
+	JMP joined187
 
-full174:
+full186:
 	MOVQ pixels+128(FP), DX
 	CMPQ DX, $+1
-	JL   done181
+	JL   done193
 
-loop180:
+loop192:
 	MOVQ bias_base+48(FP), DI
 	MOVQ channels+136(FP), R8
 	CMPQ R8, $+16
-	JL   done183
+	JL   done195
 
-loop182:
+loop194:
 	VMOVUPS   (CX)(SI*1), Z1
 	VADDPS    (DI), Z1, Z1
 	VMAXPS    Z1, Z0, Z1
@@ -6450,32 +6596,32 @@ loop182:
 	ADDQ      $+64, DI
 	SUBQ      $+16, R8
 	CMPQ      R8, $+16
-	JGE       loop182
+	JGE       loop194
 
-done183:
+done195:
 	SUBQ $+1, DX
 	CMPQ DX, $+1
-	JGE  loop180
+	JGE  loop192
 
-done181:
-joined175:
-	JMP joined173
+done193:
+joined187:
+	JMP joined185
 
-full172:
+full184:
 	MOVQ gate_len+104(FP), DI
 	CMPQ DI, $0x00
-	JNE  full184
+	JNE  full196
 	MOVQ pixels+128(FP), BX
 	CMPQ BX, $+1
-	JL   done187
+	JL   done199
 
-loop186:
+loop198:
 	MOVQ bias_base+48(FP), DI
 	MOVQ channels+136(FP), R8
 	CMPQ R8, $+16
-	JL   done189
+	JL   done201
 
-loop188:
+loop200:
 	VMOVUPS (CX)(SI*1), Z1
 	VADDPS  (DI), Z1, Z1
 	VMAXPS  Z1, Z0, Z1
@@ -6485,28 +6631,28 @@ loop188:
 	ADDQ    $+64, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     loop188
+	JGE     loop200
 
-done189:
+done201:
 	SUBQ $+1, BX
 	CMPQ BX, $+1
-	JGE  loop186
+	JGE  loop198
 
-done187:
-	JMP joined185
+done199:
+	JMP joined197
 
-full184:
+full196:
 	MOVQ pixels+128(FP), DI
 	CMPQ DI, $+1
-	JL   done191
+	JL   done203
 
-loop190:
+loop202:
 	MOVQ bias_base+48(FP), R8
 	MOVQ channels+136(FP), R9
 	CMPQ R9, $+16
-	JL   done193
+	JL   done205
 
-loop192:
+loop204:
 	VMOVUPS   (CX)(SI*1), Z1
 	VADDPS    (R8), Z1, Z1
 	VMAXPS    Z1, Z0, Z1
@@ -6519,16 +6665,16 @@ loop192:
 	ADDQ      $+64, R8
 	SUBQ      $+16, R9
 	CMPQ      R9, $+16
-	JGE       loop192
+	JGE       loop204
 
-done193:
+done205:
 	SUBQ $+1, DI
 	CMPQ DI, $+1
-	JGE  loop190
+	JGE  loop202
 
-done191:
+done203:
+joined197:
 joined185:
-joined173:
 	VZEROUPPER
 	RET
 
@@ -6554,9 +6700,9 @@ TEXT ·transformInputAVX512(SB), $2384-88
 	XORQ R9, R9
 	MOVQ n+80(FP), R10
 	CMPQ R10, $+16
-	JL   done195
+	JL   done207
 
-loop194:
+loop206:
 	MOVQ        src_base+24(FP), R11
 	ADDQ        R9, R11
 	VMOVUPS     (R11), Z0
@@ -6936,9 +7082,9 @@ loop194:
 	ADDQ        $+64, R9
 	SUBQ        $+16, R10
 	CMPQ        R10, $+16
-	JGE         loop194
+	JGE         loop206
 
-done195:
+done207:
 	VZEROUPPER
 	RET
 
@@ -6962,9 +7108,9 @@ TEXT ·transformWeightsAVX512(SB), $2384-88
 	XORQ DI, DI
 	MOVQ n+80(FP), R8
 	CMPQ R8, $+16
-	JL   done197
+	JL   done209
 
-loop196:
+loop208:
 	MOVQ        src_base+24(FP), R9
 	ADDQ        DI, R9
 	VMOVUPS     (R9), Z0
@@ -7188,9 +7334,9 @@ loop196:
 	ADDQ        $+64, DI
 	SUBQ        $+16, R8
 	CMPQ        R8, $+16
-	JGE         loop196
+	JGE         loop208
 
-done197:
+done209:
 	VZEROUPPER
 	RET
 
@@ -7215,9 +7361,9 @@ TEXT ·adjointOutputAVX512(SB), $2384-88
 	XORQ R8, R8
 	MOVQ n+80(FP), R9
 	CMPQ R9, $+16
-	JL   done199
+	JL   done211
 
-loop198:
+loop210:
 	MOVQ        src_base+24(FP), R10
 	ADDQ        R8, R10
 	VMOVUPS     (R10), Z0
@@ -7455,9 +7601,9 @@ loop198:
 	ADDQ        $+64, R8
 	SUBQ        $+16, R9
 	CMPQ        R9, $+16
-	JGE         loop198
+	JGE         loop210
 
-done199:
+done211:
 	VZEROUPPER
 	RET
 
@@ -7481,9 +7627,9 @@ TEXT ·adjointWeightsAVX512(SB), $2384-88
 	XORQ DI, DI
 	MOVQ n+80(FP), R8
 	CMPQ R8, $+16
-	JL   done201
+	JL   done213
 
-loop200:
+loop212:
 	MOVQ        src_base+24(FP), R9
 	ADDQ        DI, R9
 	VMOVUPS     (R9), Z0
@@ -7716,9 +7862,9 @@ loop200:
 	ADDQ        $+64, DI
 	SUBQ        $+16, R8
 	CMPQ        R8, $+16
-	JGE         loop200
+	JGE         loop212
 
-done201:
+done213:
 	VZEROUPPER
 	RET
 
@@ -7730,10 +7876,10 @@ TEXT ·transformOutputAVX512(SB), $2432-164
 	VBROADCASTSS floor+160(FP), Z0
 	MOVQ         residual_len+120(FP), CX
 	CMPQ         CX, $0x00
-	JNE          full202
+	JNE          full214
 	MOVQ         gate_len+144(FP), CX
 	CMPQ         CX, $0x00
-	JNE          full204
+	JNE          full216
 	MOVQ         srcColumn+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, 2368(SP)
@@ -7750,9 +7896,9 @@ TEXT ·transformOutputAVX512(SB), $2432-164
 	XORQ         R8, R8
 	MOVQ         n+80(FP), R9
 	CMPQ         R9, $+16
-	JL           done207
+	JL           done219
 
-loop206:
+loop218:
 	MOVQ        src_base+24(FP), R10
 	ADDQ        R8, R10
 	VMOVUPS     (R10), Z1
@@ -8023,12 +8169,12 @@ loop206:
 	ADDQ        $+64, R8
 	SUBQ        $+16, R9
 	CMPQ        R9, $+16
-	JGE         loop206
+	JGE         loop218
 
-done207:
-	JMP joined205
+done219:
+	JMP joined217
 
-full204:
+full216:
 	MOVQ srcColumn+72(FP), CX
 	SHLQ $0x02, CX
 	MOVQ CX, 2384(SP)
@@ -8045,9 +8191,9 @@ full204:
 	XORQ R8, R8
 	MOVQ n+80(FP), R9
 	CMPQ R9, $+16
-	JL   done209
+	JL   done221
 
-loop208:
+loop220:
 	MOVQ        src_base+24(FP), R10
 	ADDQ        R8, R10
 	VMOVUPS     (R10), Z1
@@ -8372,16 +8518,16 @@ loop208:
 	ADDQ        $+64, R8
 	SUBQ        $+16, R9
 	CMPQ        R9, $+16
-	JGE         loop208
+	JGE         loop220
 
-done209:
-joined205:
-	JMP joined203
+done221:
+joined217:
+	JMP joined215
 
-full202:
+full214:
 	MOVQ gate_len+144(FP), CX
 	CMPQ CX, $0x00
-	JNE  full210
+	JNE  full222
 	MOVQ srcColumn+72(FP), CX
 	SHLQ $0x02, CX
 	MOVQ CX, 2400(SP)
@@ -8398,9 +8544,9 @@ full202:
 	XORQ R8, R8
 	MOVQ n+80(FP), R9
 	CMPQ R9, $+16
-	JL   done213
+	JL   done225
 
-loop212:
+loop224:
 	MOVQ        src_base+24(FP), R10
 	ADDQ        R8, R10
 	VMOVUPS     (R10), Z1
@@ -8693,12 +8839,12 @@ loop212:
 	ADDQ        $+64, R8
 	SUBQ        $+16, R9
 	CMPQ        R9, $+16
-	JGE         loop212
+	JGE         loop224
 
-done213:
-	JMP joined211
+done225:
+	JMP joined223
 
-full210:
+full222:
 	MOVQ srcColumn+72(FP), CX
 	SHLQ $0x02, CX
 	MOVQ CX, 2416(SP)
@@ -8715,9 +8861,9 @@ full210:
 	XORQ R8, R8
 	MOVQ n+80(FP), R9
 	CMPQ R9, $+16
-	JL   done215
+	JL   done227
 
-loop214:
+loop226:
 	MOVQ        src_base+24(FP), R10
 	ADDQ        R8, R10
 	VMOVUPS     (R10), Z1
@@ -9064,11 +9210,11 @@ loop214:
 	ADDQ        $+64, R8
 	SUBQ        $+16, R9
 	CMPQ        R9, $+16
-	JGE         loop214
+	JGE         loop226
 
-done215:
-joined211:
-joined203:
+done227:
+joined223:
+joined215:
 	VZEROUPPER
 	RET
 
@@ -9081,9 +9227,9 @@ TEXT ·addAVX512(SB), $0-72
 	MOVQ dst_len+8(FP), BX
 	XORQ SI, SI
 	CMPQ BX, $+16
-	JL   done217
+	JL   done229
 
-loop216:
+loop228:
 	VMOVUPS (CX)(SI*1), Z0
 	VMOVUPS (DX)(SI*1), Z1
 	VADDPS  Z1, Z0, Z0
@@ -9091,13 +9237,13 @@ loop216:
 	ADDQ    $+64, SI
 	SUBQ    $+16, BX
 	CMPQ    BX, $+16
-	JGE     loop216
+	JGE     loop228
 
-done217:
+done229:
 	CMPQ BX, $+1
-	JL   done219
+	JL   done231
 
-loop218:
+loop230:
 	VBROADCASTSS (CX)(SI*1), Z0
 	VBROADCASTSS (DX)(SI*1), Z1
 	VADDPS       Z1, Z0, Z0
@@ -9105,9 +9251,9 @@ loop218:
 	ADDQ         $+4, SI
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop218
+	JGE          loop230
 
-done219:
+done231:
 	VZEROUPPER
 	RET
 
@@ -9126,9 +9272,9 @@ TEXT ·combineAVX512(SB), $0-232
 	MOVQ dst_len+8(FP), R11
 	XORQ R12, R12
 	CMPQ R11, $+16
-	JL   done221
+	JL   done233
 
-loop220:
+loop232:
 	VXORPS       Z0, Z0, Z0
 	VBROADCASTSS gain0+216(FP), Z1
 	VMOVUPS      (CX)(R12*1), Z2
@@ -9154,13 +9300,13 @@ loop220:
 	ADDQ         $+64, R12
 	SUBQ         $+16, R11
 	CMPQ         R11, $+16
-	JGE          loop220
+	JGE          loop232
 
-done221:
+done233:
 	CMPQ R11, $+1
-	JL   done223
+	JL   done235
 
-loop222:
+loop234:
 	VXORPS       Z0, Z0, Z0
 	VBROADCASTSS gain0+216(FP), Z1
 	VBROADCASTSS (CX)(R12*1), Z2
@@ -9186,9 +9332,9 @@ loop222:
 	ADDQ         $+4, R12
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          loop222
+	JGE          loop234
 
-done223:
+done235:
 	VZEROUPPER
 	RET
 
@@ -9203,9 +9349,9 @@ TEXT ·adamAVX512(SB), $0-144
 	MOVQ weights_len+8(FP), DI
 	XORQ R8, R8
 	CMPQ DI, $+16
-	JL   done225
+	JL   done237
 
-loop224:
+loop236:
 	VMOVUPS      (SI)(R8*1), Z0
 	VBROADCASTSS scale+120(FP), Z1
 	VMULPS       Z1, Z0, Z0
@@ -9245,13 +9391,13 @@ loop224:
 	ADDQ         $+64, R8
 	SUBQ         $+16, DI
 	CMPQ         DI, $+16
-	JGE          loop224
+	JGE          loop236
 
-done225:
+done237:
 	CMPQ DI, $+1
-	JL   done227
+	JL   done239
 
-loop226:
+loop238:
 	VBROADCASTSS (SI)(R8*1), Z0
 	VBROADCASTSS scale+120(FP), Z1
 	VMULPS       Z1, Z0, Z0
@@ -9291,9 +9437,9 @@ loop226:
 	ADDQ         $+4, R8
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop226
+	JGE          loop238
 
-done227:
+done239:
 	VZEROUPPER
 	RET
 
@@ -9308,9 +9454,9 @@ TEXT ·dotAVX512(SB), $64-56
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	CMPQ   DX, $+32
-	JL     done229
+	JL     done241
 
-loop228:
+loop240:
 	VCVTPS2PD   (AX), Z4
 	VCVTPS2PD   (CX), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -9333,9 +9479,9 @@ loop228:
 	ADDQ        $+32, CX
 	SUBQ        $+32, DX
 	CMPQ        DX, $+32
-	JGE         loop228
+	JGE         loop240
 
-done229:
+done241:
 	VADDPD  Z0, Z1, Z0
 	VADDPD  Z2, Z3, Z1
 	VADDPD  Z0, Z1, Z0
@@ -9349,9 +9495,9 @@ done229:
 	VADDSD  48(SP), X0, X0
 	VADDSD  56(SP), X0, X0
 	CMPQ    DX, $+1
-	JL      done231
+	JL      done243
 
-loop230:
+loop242:
 	VCVTSS2SD   (AX), X0, X1
 	VCVTSS2SD   (CX), X0, X2
 	VFMADD231SD X1, X2, X0
@@ -9359,9 +9505,9 @@ loop230:
 	ADDQ        $+4, CX
 	SUBQ        $+1, DX
 	CMPQ        DX, $+1
-	JGE         loop230
+	JGE         loop242
 
-done231:
+done243:
 	VZEROUPPER
 	MOVSD X0, ret+48(FP)
 	RET
@@ -9380,9 +9526,9 @@ TEXT ·noiseAVX512(SB), $0-40
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	CMPQ         CX, $+16
-	JL           done233
+	JL           done245
 
-loop232:
+loop244:
 	VPSRLQ       $0x1e, Z0, Z1
 	VXORPS       Z1, Z0, Z1
 	VPMULUDQ     table1bacfef9<>+0(SB), Z1, Z2
@@ -9453,9 +9599,9 @@ loop232:
 	ADDQ         $+64, AX
 	SUBQ         $+16, CX
 	CMPQ         CX, $+16
-	JGE          loop232
+	JGE          loop244
 
-done233:
+done245:
 	VZEROUPPER
 	RET
 
@@ -9505,9 +9651,9 @@ TEXT ·blurAVX512(SB), $0-96
 	MOVQ dst_len+8(FP), SI
 	XORQ DI, DI
 	CMPQ SI, $+16
-	JL   done235
+	JL   done247
 
-loop234:
+loop246:
 	VMOVUPS     (CX)(DI*1), Z0
 	VMOVUPS     (BX)(DI*1), Z1
 	VADDPS      Z1, Z0, Z0
@@ -9519,13 +9665,13 @@ loop234:
 	ADDQ        $+64, DI
 	SUBQ        $+16, SI
 	CMPQ        SI, $+16
-	JGE         loop234
+	JGE         loop246
 
-done235:
+done247:
 	CMPQ SI, $+1
-	JL   done237
+	JL   done249
 
-loop236:
+loop248:
 	VBROADCASTSS (CX)(DI*1), Z0
 	VBROADCASTSS (BX)(DI*1), Z1
 	VADDPS       Z1, Z0, Z0
@@ -9537,9 +9683,9 @@ loop236:
 	ADDQ         $+4, DI
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop236
+	JGE          loop248
 
-done237:
+done249:
 	VZEROUPPER
 	RET
 
@@ -9556,9 +9702,9 @@ TEXT ·featuresAVX512(SB), $0-168
 	MOVQ f0_len+8(FP), R9
 	XORQ R10, R10
 	CMPQ R9, $+16
-	JL   done239
+	JL   done251
 
-loop238:
+loop250:
 	VMOVUPS      (SI)(R10*1), Z0
 	VMOVUPS      (DI)(R10*1), Z1
 	VMOVUPS      (R8)(R10*1), Z2
@@ -9681,13 +9827,13 @@ loop238:
 	ADDQ         $+64, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+16
-	JGE          loop238
+	JGE          loop250
 
-done239:
+done251:
 	CMPQ R9, $+1
-	JL   done241
+	JL   done253
 
-loop240:
+loop252:
 	VBROADCASTSS (SI)(R10*1), Z0
 	VBROADCASTSS (DI)(R10*1), Z1
 	VBROADCASTSS (R8)(R10*1), Z2
@@ -9810,9 +9956,9 @@ loop240:
 	ADDQ         $+4, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop240
+	JGE          loop252
 
-done241:
+done253:
 	VZEROUPPER
 	RET
 
@@ -9829,9 +9975,9 @@ TEXT ·estimateAVX512(SB), $0-168
 	MOVQ mean_len+8(FP), R9
 	XORQ R10, R10
 	CMPQ R9, $+16
-	JL   done243
+	JL   done255
 
-loop242:
+loop254:
 	VMOVUPS      (R8)(R10*1), Z0
 	VMOVUPS      (DX)(R10*1), Z1
 	VXORPS       tablebd0e9349<>+0(SB), Z1, Z1
@@ -9953,13 +10099,13 @@ loop242:
 	ADDQ         $+64, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+16
-	JGE          loop242
+	JGE          loop254
 
-done243:
+done255:
 	CMPQ R9, $+1
-	JL   done245
+	JL   done257
 
-loop244:
+loop256:
 	VBROADCASTSS (R8)(R10*1), Z0
 	VBROADCASTSS (DX)(R10*1), Z1
 	VXORPS       tablebd0e9349<>+0(SB), Z1, Z1
@@ -10081,9 +10227,9 @@ loop244:
 	ADDQ         $+4, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop244
+	JGE          loop256
 
-done245:
+done257:
 	VZEROUPPER
 	RET
 
@@ -10100,9 +10246,9 @@ TEXT ·lossAVX512(SB), $0-168
 	MOVQ loss_len+8(FP), R9
 	XORQ R10, R10
 	CMPQ R9, $+16
-	JL   done247
+	JL   done259
 
-loop246:
+loop258:
 	VMOVUPS      (DI)(R10*1), Z0
 	VMOVUPS      (CX)(R10*1), Z1
 	VXORPS       tablebd0e9349<>+0(SB), Z1, Z1
@@ -10282,13 +10428,13 @@ loop246:
 	ADDQ         $+64, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+16
-	JGE          loop246
+	JGE          loop258
 
-done247:
+done259:
 	CMPQ R9, $+1
-	JL   done249
+	JL   done261
 
-loop248:
+loop260:
 	VBROADCASTSS (DI)(R10*1), Z0
 	VBROADCASTSS (CX)(R10*1), Z1
 	VXORPS       tablebd0e9349<>+0(SB), Z1, Z1
@@ -10468,8 +10614,8 @@ loop248:
 	ADDQ         $+4, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop248
+	JGE          loop260
 
-done249:
+done261:
 	VZEROUPPER
 	RET

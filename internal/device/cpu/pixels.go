@@ -42,9 +42,9 @@ func bands(s device.Shape) int { return s.Batch * ceilDiv(s.Height, band) }
 // and gives each job that many rows of scratch space.
 func (p *processor) eachBand(s device.Shape, scratchRows int, body func(job, lo, hi int, space []float32)) {
 	each := bands(s) / s.Batch
-	p.spread(bands(s), scratchRows*(s.Width+2), func(job int, space []float32) {
+	p.spread(bands(s), func(job int, w *worker) {
 		top, y := job/each*s.Height, job%each*band
-		body(job, top+y, top+min(y+band, s.Height), space)
+		body(job, top+y, top+min(y+band, s.Height), w.take(scratchRows*(s.Width+2)))
 	})
 }
 

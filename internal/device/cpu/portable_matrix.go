@@ -3,7 +3,9 @@ package cpu
 // multiply sets c to a·b, or adds that to it. Columns come in panels of line:
 //
 //	c[i*cRow+j] = Σₖ a[i*aRow+k*aStep] · b[j/line*bPanel+k*bStep+j%line]
-func multiply(c, a, b []float32, rows, columns, depth, cRow, aRow, aStep, bPanel, bStep int, accumulate bool) {
+//
+// The vector versions also prefetch from the addresses of a forecast.
+func multiply(c, a, b []float32, rows, columns, depth, cRow, aRow, aStep, bPanel, bStep int, accumulate bool, _ []uintptr) {
 	for j := 0; j < columns; j += 8 {
 		panel := b[j/line*bPanel+j%line:]
 		for i := range rows {
@@ -83,7 +85,7 @@ func (m matrix) apply(dst, src []float32, dstRow, dstColumn, srcRow, srcColumn, 
 // mix multiplies a vector of cells, each of line channels, by m.
 func (m matrix) mix(dst, src []float32, dstStride, srcStride int) {
 	for i, row := range m {
-		multiply(dst[i*dstStride:], row, src, 1, line, len(row), 0, 0, 1, 0, srcStride, false)
+		multiply(dst[i*dstStride:], row, src, 1, line, len(row), 0, 0, 1, 0, srcStride, false, nil)
 	}
 }
 

@@ -5,6 +5,7 @@ import "github.com/visage/visage/internal/simd"
 var levels = map[simd.Level]kernels{
 	simd.Portable: portable,
 	simd.AVX2: {
+		lanes:    8,
 		multiply: multiplyAVX2, finish: finishAVX2,
 		transformInput: transformInputAVX2, transformWeights: transformWeightsAVX2, transformOutput: transformOutputAVX2,
 		adjointOutput: adjointOutputAVX2, adjointWeights: adjointWeightsAVX2,
@@ -12,6 +13,7 @@ var levels = map[simd.Level]kernels{
 		features: featuresAVX2, estimate: estimateAVX2, loss: lossAVX2, adam: adamAVX2,
 	},
 	simd.AVX512: {
+		lanes:    16,
 		multiply: multiplyAVX512, finish: finishAVX512,
 		transformInput: transformInputAVX512, transformWeights: transformWeightsAVX512, transformOutput: transformOutputAVX512,
 		adjointOutput: adjointOutputAVX512, adjointWeights: adjointWeightsAVX512,

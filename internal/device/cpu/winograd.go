@@ -51,6 +51,18 @@ func (t *tiling) next(c corner) corner {
 
 func (t *tiling) pixel(item, y, x int) int { return (item*t.Height+y)*t.Width + x }
 
+// eachRow visits the runs of pixels in the tiles [lo, hi), moved down by some rows.
+func (t *tiling) eachRow(lo, hi, down int, visit func(pixel, n int)) {
+	for lo < hi {
+		at := t.corner(lo)
+		tiles := min(hi-lo, t.across-at.x/tile)
+		for y := at.y + down; y < min(at.y+down+tile, t.Height); y++ {
+			visit(t.pixel(at.item, y, at.x), min(tiles*tile, t.Width-at.x))
+		}
+		lo += tiles
+	}
+}
+
 // source is a feature map whose tiles, with a halo of pixels around them, go
 // through a transform.
 type source struct {
@@ -95,7 +107,8 @@ func (t *tiling) pad(dst []float32, s *source, item, y, x, side int) {
 
 func (p *processor) packWinograd(dst []float32, w weightView, c device.Conv) {
 	n, stride := c.In*line, stagger(c.In*c.Out)
-	p.spread(c.Out/line, 9*stagger(n), func(panel int, taps []float32) {
+	p.spread(c.Out/line, func(panel int, worker *worker) {
+		taps := worker.take(9 * stagger(n))
 		for tap := range 9 {
 			w.panel(taps[tap*stagger(n):], tap, panel*line, c.In)
 		}
@@ -108,16 +121,18 @@ func (p *processor) convolveWinograd(dst, x, packed []float32, c device.Conv, s 
 	input := source{values: x, channels: c.In, halo: 1, transform: p.transformInput, depth: c.In}
 	block := tileBlock
 	stride := stagger(block * widest)
-	p.spread(ceilDiv(t.count, block), positions*widest+(positions+1)*stride, func(job int, space []float32) {
+	p.spreadBlocks(t.count, block, func(first, n, end int, w *worker) {
+		space := w.take(positions*widest + (positions+1)*stride)
 		// Each position's products overwrite the inputs of the one before.
 		edge, products := carve(&space, positions*widest), space
 		inputs := products[stride:]
-		first := job * block
-		n := min(block, t.count-first)
 		t.load(inputs, stride, &input, first, n, edge)
+		w.begin(c.In, p.lanes)
+		t.eachRow(first, first+n, 0, func(pixel, n int) { w.expectOutput(dst, e, pixel*c.Out, n*c.Out) })
+		t.eachRow(first+n, min(first+2*n, end), 1, func(pixel, n int) { w.expect(x, pixel*c.In, n*c.In) })
 		for i := range positions {
 			p.multiply(products[i*stride:], inputs[i*stride:], packed[i*stagger(c.In*c.Out):],
-				n, c.Out, c.In, c.Out, c.In, 1, c.In*line, line, false)
+				n, c.Out, c.In, c.Out, c.In, 1, c.In*line, line, false, w.portion(i, positions))
 		}
 		at := t.corner(first)
 		for i := range n {
@@ -158,7 +173,8 @@ func (p *processor) gradientWinograd(x, dy []float32, c device.Conv, s device.Sh
 	size := c.Weights() + c.Out
 	shares := p.shared.take(count * size)
 	xStride, dyStride, sumStride := stagger(gradientBlock*gradientDepth), stagger(gradientBlock*c.Out), stagger(gradientDepth*c.Out)
-	p.spread(count*groups, positions*(widest+xStride+dyStride+sumStride), func(job int, space []float32) {
+	p.spread(count*groups, func(job int, w *worker) {
+		space := w.take(positions * (widest + xStride + dyStride + sumStride))
 		edge, xs, dys, sums := carve(&space, positions*widest), carve(&space, positions*xStride), carve(&space, positions*dyStride), space
 		share, lowest := job/groups, job%groups*gradientDepth
 		depth, out := min(gradientDepth, c.In-lowest), shares[share*size:][:size]
@@ -169,8 +185,13 @@ func (p *processor) gradientWinograd(x, dy []float32, c device.Conv, s device.Sh
 			n := min(gradientBlock, hi-first)
 			t.load(xs, xStride, &input, first, n, edge)
 			t.load(dys, dyStride, &output, first, n, edge)
+			w.begin(n, p.lanes)
+			t.eachRow(first+n, min(first+2*n, hi), 0, func(pixel, n int) {
+				w.expect(x, (pixel+t.Width)*c.In, n*c.In)
+				w.expect(dy, pixel*c.Out, n*c.Out)
+			})
 			for i := range positions {
-				p.multiply(sums[i*sumStride:], xs[i*xStride:], dys[i*dyStride:], depth, c.Out, n, c.Out, 1, depth, line, c.Out, first > lo)
+				p.multiply(sums[i*sumStride:], xs[i*xStride:], dys[i*dyStride:], depth, c.Out, n, c.Out, 1, depth, line, c.Out, first > lo, w.portion(i, positions))
 			}
 			if lowest == 0 { // position (1, 1) holds the plain sum of a tile
 				p.sumRows(out[c.Weights():], dys[(span+1)*dyStride:], n, first > lo)

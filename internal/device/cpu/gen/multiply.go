@@ -15,17 +15,22 @@ type product struct {
 	aRow                 ladder
 	aStep, bStep, bPanel reg.Register
 	cRow                 operand.Mem
+	ahead, aheadEnd      operand.Mem // the addresses still to prefetch
 }
 
 // multiply keeps 6 rows × 2 vectors of sums in registers, which hides the
 // latency of two FMA units with 8 loads for 12 operations.
 func (g generator) multiply() {
-	g.Func("multiply", "func(c, a, b []float32, rows, columns, depth, cRow, aRow, aStep, bPanel, bStep int, accumulate bool)")
+	g.Func("multiply", "func(c, a, b []float32, rows, columns, depth, cRow, aRow, aStep, bPanel, bStep int, accumulate bool, ahead []uintptr)")
 	cPanel, columns := spill(emit.Base("c")), spill(emit.Arg("columns"))
 	p := product{
 		generator: g, b: emit.Base("b"), cRow: spill(stride("cRow")), aRow: newLadder(stride("aRow"), 6),
 		aStep: stride("aStep"), bStep: stride("bStep"), bPanel: stride("bPanel"),
 	}
+	ahead := emit.Base("ahead")
+	p.ahead = spill(ahead)
+	build.LEAQ(at(ahead).Idx(emit.Len("ahead"), 8), ahead)
+	p.aheadEnd = spill(ahead)
 	for vectors := 2; vectors*g.Lanes >= line; vectors-- {
 		top, end := emit.Label("panel"), emit.Label("done")
 		build.Label(top)
@@ -57,12 +62,25 @@ func (p *product) allRows(vectors int) {
 	}
 }
 
+// nextAhead takes the next address to prefetch from. When there is none, it
+// gives that of b, which is on its way already.
+func (p *product) nextAhead() reg.Register {
+	none, address, entry := emit.Label("none"), emit.Copy(p.b), emit.Copy(p.ahead)
+	build.CMPQ(entry, p.aheadEnd)
+	build.JEQ(operand.LabelRef(none))
+	build.MOVQ(at(entry), address)
+	build.ADDQ(operand.U8(8), p.ahead)
+	build.Label(none)
+	return address
+}
+
 // block computes some rows of a panel, and moves on to the next ones.
 func (p *product) block(rows, vectors int) {
 	sums := make([]vec, rows*vectors)
 	for i := range sums {
 		sums[i] = p.Zero()
 	}
+	ahead := p.nextAhead()
 	a, b, depth := emit.Copy(p.a), emit.Copy(p.b), emit.Arg("depth")
 	step := func() {
 		weights := make([]vec, vectors)
@@ -84,8 +102,12 @@ func (p *product) block(rows, vectors int) {
 	}
 	const unroll = 4
 	emit.Loop(depth, unroll, func() {
-		for range unroll {
+		for i := range unroll {
 			step()
+			if (i+1)*p.Lanes%(2*line) == 0 {
+				build.PREFETCHT1(at(ahead))
+				emit.Advance(4*line, ahead)
+			}
 		}
 	})
 	emit.Loop(depth, 1, step)
