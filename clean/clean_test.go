@@ -86,7 +86,7 @@ func TestMultiscaleBeatsHogbomOnExtendedEmission(t *testing.T) {
 	points, blobs := a.deconvolve(t, dirty, psf, usual()), a.deconvolve(t, dirty, psf, usual(AutoScales(a.grid, psf)...))
 	pointError, _ := distance(restorer.Convolve(points.Model), restorer.Convolve(truth))
 	blobError, _ := distance(restorer.Convolve(blobs.Model), restorer.Convolve(truth))
-	if blobError > pointError/2 || blobError > 2e-3 {
+	if blobError > 0.7*pointError || blobError > 1e-3 {
 		t.Errorf("errors are %g with scales and %g without", blobError, pointError)
 	}
 	near(t, "flux", float64(Flux(blobs.Model)), 12, 0.12)
