@@ -7,6 +7,8 @@ package fits
 
 import (
 	"bytes"
+	"compress/flate"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -28,6 +30,7 @@ var (
 const (
 	maxHeaderBlocks = 30_000 // a million cards; long AIPS histories reach a tenth of that
 	maxHDUs         = 100_000
+	maxPlanes       = 10_000_000
 	maxAxes         = 999 // set by the standard
 	maxColumns      = 999 // likewise
 )
@@ -37,6 +40,7 @@ type File struct {
 	source io.ReaderAt
 	size   int64 // of the contents; for gzip, an upper bound
 	closer io.Closer
+	needed int64 // the end of the data of the HDUs met so far
 }
 
 // Open opens a file for reading. Its errors do not repeat the path.
@@ -60,10 +64,10 @@ func Open(path string) (*File, error) {
 // NewFile reads the size bytes of source as a FITS file.
 func NewFile(source io.ReaderAt, size int64) (*File, error) {
 	file := &File{source: source, size: size}
-	if file.startsWith(0, "\x1f\x8b") {
+	if file.startsWith("\x1f\x8b") {
 		file.source, file.size = &inflater{source: source, size: size}, size*maxInflation
 	}
-	if !file.startsWith(0, "SIMPLE  =") {
+	if !file.startsWith("SIMPLE  =") {
 		return nil, ErrNotFITS
 	}
 	return file, nil
@@ -105,11 +109,14 @@ func (f *File) Compressed() bool {
 	return compressed
 }
 
-// Verify reads a gzipped file to its end, where its checksum is.
+// Verify reads a gzipped file to its end, to check its checksum and its length.
 func (f *File) Verify() error {
 	if stream, ok := f.source.(*inflater); ok {
 		if _, err := stream.ReadAt(make([]byte, 1), f.size); !errors.Is(err, io.EOF) {
 			return readError(err)
+		}
+		if stream.position < f.needed {
+			return readError(io.EOF)
 		}
 	}
 	return nil
@@ -136,9 +143,9 @@ func (f *File) HDUs() iter.Seq2[*HDU, error] {
 	}
 }
 
-func (f *File) startsWith(offset int64, prefix string) bool {
+func (f *File) startsWith(prefix string) bool {
 	start := make([]byte, len(prefix))
-	return f.read(start, offset) == nil && string(start) == prefix
+	return f.read(start, 0) == nil && string(start) == prefix
 }
 
 func (f *File) read(dst []byte, offset int64) error {
@@ -151,6 +158,9 @@ func (f *File) read(dst []byte, offset int64) error {
 func readError(err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return fmt.Errorf("%w; copy or download it again", ErrTruncated)
+	}
+	if _, corrupt := errors.AsType[flate.CorruptInputError](err); corrupt || errors.Is(err, gzip.ErrChecksum) {
+		return fmt.Errorf("%w: its compressed data are damaged; copy or download it again", ErrMalformed)
 	}
 	return err
 }
@@ -229,12 +239,6 @@ func (h *HDU) measure() error {
 			ErrTruncated, size)
 	}
 	h.size = int64(size)
+	h.file.needed = max(h.file.needed, h.offset+h.size)
 	return nil
-}
-
-func (h *HDU) badValue(key string) error {
-	if !h.Has(key) {
-		return fmt.Errorf("%w: %s is missing", ErrMalformed, key)
-	}
-	return fmt.Errorf("%w: %s cannot be %q", ErrMalformed, key, h.Text(key))
 }

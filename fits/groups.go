@@ -2,7 +2,6 @@ package fits
 
 import (
 	"fmt"
-	"math"
 	"strings"
 )
 
@@ -32,9 +31,6 @@ func (p *Parameter) Value(group []byte) float64 {
 	return p.zero + p.scale*p.bitpix.Value(group[p.offset:])
 }
 
-// Scale is the parameter's PSCAL.
-func (p *Parameter) Scale() float64 { return p.scale }
-
 // Groups returns the layout of an HDU that holds at least one random group.
 func (h *HDU) Groups() (*Groups, error) {
 	count, parameters := h.Int("GCOUNT", 1), h.Int("PCOUNT", 0)
@@ -48,10 +44,10 @@ func (h *HDU) Groups() (*Groups, error) {
 			bitpix: h.Bitpix, offset: (n - 1) * h.Bitpix.Size(),
 			scale: h.Float(Indexed("PSCAL", n), 1), zero: h.Float(Indexed("PZERO", n), 0),
 		}
-		if key := Indexed("PSCAL", n); h.Has(key) && math.IsNaN(h.Float(key, math.NaN())) {
-			return nil, h.badValue(key)
+		if err := h.CheckNumbers(Indexed("PSCAL", n), Indexed("PZERO", n)); err != nil {
+			return nil, err
 		}
 		groups.Parameters = append(groups.Parameters, parameter)
 	}
-	return groups, nil
+	return groups, h.CheckNumbers("BSCALE", "BZERO")
 }

@@ -1,6 +1,7 @@
 package fits
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -60,6 +61,24 @@ func (h *Header) Int(key string, fallback int) int {
 		return fallback
 	}
 	return int(value)
+}
+
+// CheckNumbers fails if one of the keywords has a value that is not a number.
+// Use it where a fallback would give a wrong result.
+func (h *Header) CheckNumbers(keys ...string) error {
+	for _, key := range keys {
+		if h.Text(key) != "" && math.IsNaN(h.Float(key, math.NaN())) {
+			return h.badValue(key)
+		}
+	}
+	return nil
+}
+
+func (h *Header) badValue(key string) error {
+	if !h.Has(key) {
+		return fmt.Errorf("%w: %s is missing", ErrMalformed, key)
+	}
+	return fmt.Errorf("%w: %s cannot be %q", ErrMalformed, key, h.Text(key))
 }
 
 // Bool reports whether the value is T.

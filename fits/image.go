@@ -48,6 +48,8 @@ func (f *File) ReadImage() (*Cube, error) {
 			err = fmt.Errorf("%w but visibilities", ErrNoImage)
 		case cube == nil && hdu.IsImage():
 			cube, err = hdu.readCube(hdu.Axes, hdu.pixelReader())
+		case cube == nil && hdu.isTiled():
+			cube, err = hdu.readTiledCube()
 		case cube != nil && cube.Beam.Major == 0 && hdu.Text("EXTNAME") == "BEAMS":
 			cube.Beam, err = tableBeam(hdu)
 		}
@@ -69,7 +71,7 @@ func (h *HDU) IsImage() bool {
 // pixelReader returns a function that fills dst with the HDU's next pixels.
 func (h *HDU) pixelReader() func(dst []float32) error {
 	const piece = 1 << 16 // pixels
-	encoding, offset, buffer := h.Encoding(), int64(0), make([]byte, piece*h.Bitpix.Size())
+	encoding, offset, buffer := h.Encoding(), int64(0), make([]byte, min(h.size, int64(piece*h.Bitpix.Size())))
 	return func(dst []float32) error {
 		for pixels := range slices.Chunk(dst, piece) {
 			raw := buffer[:len(pixels)*encoding.Size()]
@@ -84,17 +86,22 @@ func (h *HDU) pixelReader() func(dst []float32) error {
 }
 
 func (h *HDU) readCube(axes []int, next func(dst []float32) error) (*Cube, error) {
+	if err := h.CheckNumbers("BSCALE", "BZERO", "CRVAL1", "CRVAL2", "CRPIX1", "CRPIX2", "CDELT1", "CDELT2"); err != nil {
+		return nil, err
+	}
 	cube := &Cube{Meta: h.meta()}
 	grid, turn, err := cube.place(&h.Header, axes[0], axes[1])
 	if err != nil {
 		return nil, err
 	}
-	planes := 1
-	for i, length := range axes[2:] {
+	for i := range axes[2:] {
 		if axis := h.Axis(i + 3); axis.isLongitude() || axis.isLatitude() {
 			return nil, fmt.Errorf("%w: its sky axes are not the first two; transpose it", errors.ErrUnsupported)
 		}
-		planes *= length
+	}
+	planes := product(axes[2:])
+	if planes > maxPlanes {
+		return nil, fmt.Errorf("%w: it has %d planes, and the limit is %d; split it", errors.ErrUnsupported, planes, maxPlanes)
 	}
 	for range planes {
 		plane := sky.NewImage(grid)

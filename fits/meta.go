@@ -33,7 +33,7 @@ type Meta struct {
 
 func (h *Header) meta() Meta {
 	meta := Meta{
-		Unit: h.unit(), Beam: h.beam(), SpectralFrame: h.SpectralFrame(), RestFrequency: h.RestFrequency(),
+		Unit: h.unit(), Beam: h.beam(), SpectralFrame: h.spectralFrame(), RestFrequency: h.RestFrequency(),
 		Object: h.Text("OBJECT"), Telescope: h.Text("TELESCOP"), Date: h.Date("DATE-OBS"), History: h.History,
 		Site: [3]float64{h.Float("OBSGEO-X", 0), h.Float("OBSGEO-Y", 0), h.Float("OBSGEO-Z", 0)},
 	}
@@ -97,8 +97,8 @@ func tableBeam(hdu *HDU) (sky.Beam, error) {
 // RestFrequency returns the rest frequency in Hz under either of its keywords, or 0.
 func (h *Header) RestFrequency() float64 { return h.Float("RESTFRQ", h.Float("RESTFREQ", 0)) }
 
-// SpectralFrame returns SPECSYS, or what AIPS's VELREF stands for, or "".
-func (h *Header) SpectralFrame() string {
+// spectralFrame returns SPECSYS, or what AIPS's VELREF stands for, or "".
+func (h *Header) spectralFrame() string {
 	const radioConvention = 256
 	aips := map[int]string{1: "LSRK", 2: "BARYCENT", 3: "TOPOCENT"}
 	return cmp.Or(strings.ToUpper(h.Text("SPECSYS")), aips[h.Int("VELREF", 0)%radioConvention])
@@ -115,6 +115,10 @@ func (h *Header) Direction(ra, dec float64) sky.Direction {
 // ICRS where there is neither.
 func NewDirection(ra, dec float64, frame string, equinox float64) sky.Direction {
 	switch {
+	case frame == "J2000":
+		frame = "FK5"
+	case frame == "B1950":
+		frame = "FK4"
 	case frame != "":
 	case equinox <= 0:
 		frame = "ICRS"

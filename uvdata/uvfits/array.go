@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
+	"slices"
+	"strconv"
 
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/uvdata"
@@ -19,11 +22,12 @@ type axis struct {
 // array is the shape of the samples in a group. Its axes may come in any order.
 type array struct {
 	parts, stokes, freq, windows, ra, dec axis
+	weightScale                           float32
 }
 
 func readArray(primary *fits.HDU) (array, error) {
 	single := axis{length: 1}
-	a := array{windows: single, ra: single, dec: single}
+	a := array{windows: single, ra: single, dec: single, weightScale: weightScale(primary)}
 	named := map[string]*axis{
 		"COMPLEX": &a.parts, "STOKES": &a.stokes, "FREQ": &a.freq, "IF": &a.windows, "BAND": &a.windows, "RA": &a.ra, "DEC": &a.dec,
 	}
@@ -41,6 +45,9 @@ func readArray(primary *fits.HDU) (array, error) {
 			return a, fmt.Errorf("%w: its visibilities have an extra axis %q of length %d", errors.ErrUnsupported, next.Type, length)
 		case place != nil && place.length <= 1:
 			*place = next
+			if err := primary.CheckNumbers(fits.Indexed("CRVAL", i+2), fits.Indexed("CRPIX", i+2), fits.Indexed("CDELT", i+2)); err != nil {
+				return a, err
+			}
 		}
 		stride *= length
 	}
@@ -53,6 +60,20 @@ func readArray(primary *fits.HDU) (array, error) {
 		return a, fmt.Errorf("%w: its COMPLEX axis has length %d, not 2 or 3", ErrMalformed, a.parts.length)
 	}
 	return a, nil
+}
+
+var weightScaleCard = regexp.MustCompile(`WTSCAL\s*=\s*(\S+)`)
+
+// weightScale returns the extra factor by which AIPS fits weights into integers.
+func weightScale(primary *fits.HDU) float32 {
+	for _, line := range slices.Backward(primary.History) {
+		if match := weightScaleCard.FindStringSubmatch(line); match != nil && primary.Bitpix > 0 {
+			if scale, err := strconv.ParseFloat(match[1], 32); err == nil && scale > 0 {
+				return float32(scale)
+			}
+		}
+	}
+	return 1
 }
 
 func (a *array) products() []uvdata.Product {

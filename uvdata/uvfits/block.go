@@ -64,7 +64,7 @@ func decodeTriples(raw []byte, stride int, channels []int, vis []complex64, weig
 	}
 }
 
-// decodeAny decodes samples of any type and order. Without weights, all weigh 1.
+// decodeAny decodes samples of any type and order. Without weights, all weigh the same.
 func (b *block) decodeAny(raw []byte, channels []int, vis []complex64, weight []float32) {
 	a, e := &b.array, b.encoding
 	for i, channel := range channels {
@@ -72,6 +72,6 @@ func (b *block) decodeAny(raw []byte, channels []int, vis []complex64, weight []
 		for part := range a.parts.length {
 			parts[part] = float32(e.Physical(e.Value(raw[e.Size()*(channel*a.freq.stride+part*a.parts.stride):])))
 		}
-		vis[i], weight[i] = complex(parts[0], parts[1]), parts[2]
+		vis[i], weight[i] = complex(parts[0], parts[1]), parts[2]*a.weightScale
 	}
 }

@@ -79,7 +79,7 @@ func (p *parameters) time(group []byte) float64 {
 	switch date := p.date.value(group); {
 	case !(math.Abs(date) < latest):
 		return p.midnight
-	case date > julianDateOfMJDZero:
+	case date >= julianDateOfMJDZero:
 		return date - julianDateOfMJDZero
 	case date > longestObservation:
 		return date

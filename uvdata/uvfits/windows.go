@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/visage/visage/uvdata"
 )
@@ -28,7 +29,7 @@ func (r *reader) readWindows(id int) ([]uvdata.Window, error) {
 		// VELREF names the frame of the velocity labels, which AIPS does not apply to the frequencies.
 		windows[w] = uvdata.Window{
 			Freq: freq, ChannelWidth: math.Abs(axis.Step),
-			Frame: cmp.Or(r.primary.Text("SPECSYS"), "TOPOCENT"), RestFrequency: max(0, r.primary.RestFrequency()),
+			Frame: cmp.Or(strings.ToUpper(r.primary.Text("SPECSYS")), "TOPOCENT"), RestFrequency: max(0, r.primary.RestFrequency()),
 		}
 	}
 	return windows, nil
