@@ -14,6 +14,8 @@ import (
 // complex number for each plane of a group.
 type kernels struct {
 	lanes int
+	// placeRows fills a place for each row and frequency; see frame.
+	placeRows func(places *uint64, rows [][4]float64, freq []float64, shift, scale *[4]float64)
 	// evaluateTaps fills taps for n samples, whose positions start at uv.
 	evaluateTaps func(taps []float32, uv *uint32, n int, polynomials []float32, support int)
 	// evaluateWeights fills a cell for each of n samples, whose depths start at w.
@@ -43,7 +45,7 @@ func activeKernels() *kernels {
 	}
 	p := portable{fft.Lanes()}
 	k := &kernels{
-		lanes: p.lanes, evaluateTaps: p.evaluateTaps, evaluateWeights: p.evaluateWeights, expand: p.expand,
+		lanes: p.lanes, placeRows: p.placeRows, evaluateTaps: p.evaluateTaps, evaluateWeights: p.evaluateWeights, expand: p.expand,
 		contract: p.contract, addPlane: p.addPlane, makePlane: p.makePlane, add: p.add,
 	}
 	for support := minSupport; support <= maxSupport; support++ {
@@ -57,6 +59,19 @@ type portable struct{ lanes int }
 
 // tapStride is the distance between the taps of a sample.
 const tapStride = 2 * blockSamples
+
+func (portable) placeRows(places *uint64, rows [][4]float64, freq []float64, shift, scale *[4]float64) {
+	out := unsafe.Slice(places, 4*len(rows)*len(freq))
+	for r := range rows {
+		for _, f := range freq {
+			for axis := range 3 {
+				turns := rows[r][axis]*f + shift[axis]
+				out[axis] = math.Float64bits((turns-math.Floor(turns))*scale[axis] + 1<<52)
+			}
+			out = out[4:]
+		}
+	}
+}
 
 // centred turns a 32-bit fraction into a place from −½ to ½.
 func centred(fraction uint32) float32 { return float32(int32(fraction^1<<31)) / (1 << 32) }

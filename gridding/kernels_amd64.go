@@ -60,6 +60,9 @@ func makePlaneAVX2(canvas []float32, strip []float32, phase []int32, rows [][2]i
 func addAVX2(dst []float32, src []float32)
 
 //go:noescape
+func placeRowsAVX2(places *uint64, rows [][4]float64, freq []float64, shift *[4]float64, scale *[4]float64)
+
+//go:noescape
 func evaluateTapsAVX512(taps []float32, uv *uint32, n int, polynomials []float32, support int)
 
 //go:noescape

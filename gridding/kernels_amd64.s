@@ -1917,6 +1917,54 @@ done42:
 	VZEROUPPER
 	RET
 
+// func placeRowsAVX2(places *uint64, rows [][4]float64, freq []float64, shift *[4]float64, scale *[4]float64)
+// Requires: AVX, FMA3
+TEXT ·placeRowsAVX2(SB), $0-72
+	MOVQ         places+0(FP), AX
+	MOVQ         rows_base+8(FP), CX
+	MOVQ         rows_len+16(FP), DX
+	MOVQ         shift+56(FP), BX
+	VMOVUPS      (BX), Y0
+	MOVQ         scale+64(FP), BX
+	VMOVUPS      (BX), Y1
+	VBROADCASTSD table04cf3f18<>+0(SB), Y2
+	CMPQ         DX, $+1
+	JL           done44
+
+loop43:
+	VMOVUPS (CX), Y3
+	MOVQ    freq_base+32(FP), BX
+	MOVQ    freq_len+40(FP), SI
+	CMPQ    SI, $+1
+	JL      done46
+
+loop45:
+	VBROADCASTSD (BX), Y4
+	VFMADD213PD  Y0, Y3, Y4
+	VROUNDPD     $0x09, Y4, Y5
+	VSUBPD       Y5, Y4, Y4
+	VFMADD213PD  Y2, Y1, Y4
+	VMOVUPS      Y4, (AX)
+	ADDQ         $+32, AX
+	ADDQ         $+8, BX
+	SUBQ         $+1, SI
+	CMPQ         SI, $+1
+	JGE          loop45
+
+done46:
+	ADDQ $+32, CX
+	SUBQ $+1, DX
+	CMPQ DX, $+1
+	JGE  loop43
+
+done44:
+	VZEROUPPER
+	RET
+
+DATA table04cf3f18<>+0(SB)/4, $0x00000000
+DATA table04cf3f18<>+4(SB)/4, $0x43300000
+GLOBL table04cf3f18<>(SB), RODATA|NOPTR, $8
+
 // func evaluateTapsAVX512(taps []float32, uv *uint32, n int, polynomials []float32, support int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·evaluateTapsAVX512(SB), $0-72
@@ -1931,9 +1979,9 @@ TEXT ·evaluateTapsAVX512(SB), $0-72
 	INCQ         SI
 	ADDQ         $+7, DX
 	CMPQ         DX, $+8
-	JL           done44
+	JL           done48
 
-loop43:
+loop47:
 	VMOVUPS   (CX), Z2
 	VPSLLD    $0x05, Z2, Z2
 	VXORPS    Z0, Z2, Z2
@@ -1945,9 +1993,9 @@ loop43:
 	MOVQ      SI, R11
 	LEAQ      -512(AX)(DI*1), R9
 	CMPQ      R11, $+2
-	JL        done46
+	JL        done50
 
-loop45:
+loop49:
 	VBROADCASTSS (R10), Z4
 	VBROADCASTSS 4(R10), Z5
 	VBROADCASTSS 8(R10), Z6
@@ -1976,16 +2024,16 @@ loop45:
 	ADDQ         $+40, R10
 	SUBQ         $+2, R11
 	CMPQ         R11, $+2
-	JGE          loop45
+	JGE          loop49
 
-done46:
+done50:
 	ADDQ $+64, CX
 	ADDQ $+64, AX
 	SUBQ $+8, DX
 	CMPQ DX, $+8
-	JGE  loop43
+	JGE  loop47
 
-done44:
+done48:
 	VZEROUPPER
 	RET
 
@@ -2007,9 +2055,9 @@ TEXT ·evaluateWeightsAVX512(SB), $0-80
 	VBROADCASTSS table8bee5be9<>+0(SB), Z2
 	ADDQ         $+3, BX
 	CMPQ         BX, $+4
-	JL           done48
+	JL           done52
 
-loop47:
+loop51:
 	MOVL         (DX), R8
 	SHRL         CL, R8
 	ANDQ         $0x0f, R8
@@ -2055,18 +2103,18 @@ loop47:
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z2, Z9, Z9
 	XORQ         R12, R12
-	JMP          test50
+	JMP          test54
 
-term49:
+term53:
 	VFMADD213PS (R8)(R12*1), Z3, Z4
 	VFMADD213PS (R9)(R12*1), Z5, Z6
 	VFMADD213PS (R10)(R12*1), Z7, Z8
 	VFMADD213PS (R11)(R12*1), Z9, Z10
 
-test50:
+test54:
 	ADDQ    $+64, R12
 	CMPQ    R12, DI
-	JL      term49
+	JL      term53
 	VMOVUPS Z4, (AX)
 	VMOVUPS Z6, 64(AX)
 	VMOVUPS Z8, 128(AX)
@@ -2075,9 +2123,9 @@ test50:
 	ADDQ    $+32, DX
 	SUBQ    $+4, BX
 	CMPQ    BX, $+4
-	JGE     loop47
+	JGE     loop51
 
-done48:
+done52:
 	VZEROUPPER
 	RET
 
@@ -2089,9 +2137,9 @@ TEXT ·expandAVX512(SB), $0-72
 	MOVQ weights_base+48(FP), DX
 	MOVQ values_len+32(FP), BX
 	CMPQ BX, $+1
-	JL   done52
+	JL   done56
 
-loop51:
+loop55:
 	VBROADCASTSD   (CX), Z0
 	VBROADCASTSS   (DX), Z1
 	VMULPS         Z1, Z0, Z0
@@ -2106,9 +2154,9 @@ loop51:
 	ADDQ           $+4, DX
 	SUBQ           $+1, BX
 	CMPQ           BX, $+1
-	JGE            loop51
+	JGE            loop55
 
-done52:
+done56:
 	VZEROUPPER
 	RET
 
@@ -2120,9 +2168,9 @@ TEXT ·contractAVX512(SB), $0-72
 	MOVQ weights_base+48(FP), DX
 	MOVQ values_len+8(FP), BX
 	CMPQ BX, $+1
-	JL   done54
+	JL   done58
 
-loop53:
+loop57:
 	VMOVUPS        (CX), Z0
 	VMOVSLDUP      (DX), Z1
 	VMOVSHDUP      (DX), Z2
@@ -2143,9 +2191,9 @@ loop53:
 	ADDQ           $+8, AX
 	SUBQ           $+1, BX
 	CMPQ           BX, $+1
-	JGE            loop53
+	JGE            loop57
 
-done54:
+done58:
 	VZEROUPPER
 	RET
 
@@ -2158,9 +2206,9 @@ TEXT ·spread3AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done56
+	JL   done60
 
-loop55:
+loop59:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -2212,9 +2260,9 @@ loop55:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop55
+	JGE          loop59
 
-done56:
+done60:
 	VZEROUPPER
 	RET
 
@@ -2227,9 +2275,9 @@ TEXT ·gather3AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done58
+	JL   done62
 
-loop57:
+loop61:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -2264,9 +2312,9 @@ loop57:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop57
+	JGE          loop61
 
-done58:
+done62:
 	VZEROUPPER
 	RET
 
@@ -2279,9 +2327,9 @@ TEXT ·spread4AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done60
+	JL   done64
 
-loop59:
+loop63:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -2357,9 +2405,9 @@ loop59:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop59
+	JGE          loop63
 
-done60:
+done64:
 	VZEROUPPER
 	RET
 
@@ -2372,9 +2420,9 @@ TEXT ·gather4AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done62
+	JL   done66
 
-loop61:
+loop65:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -2419,9 +2467,9 @@ loop61:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop61
+	JGE          loop65
 
-done62:
+done66:
 	VZEROUPPER
 	RET
 
@@ -2434,9 +2482,9 @@ TEXT ·spread5AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done64
+	JL   done68
 
-loop63:
+loop67:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -2542,9 +2590,9 @@ loop63:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop63
+	JGE          loop67
 
-done64:
+done68:
 	VZEROUPPER
 	RET
 
@@ -2557,9 +2605,9 @@ TEXT ·gather5AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done66
+	JL   done70
 
-loop65:
+loop69:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -2616,9 +2664,9 @@ loop65:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop65
+	JGE          loop69
 
-done66:
+done70:
 	VZEROUPPER
 	RET
 
@@ -2631,9 +2679,9 @@ TEXT ·spread6AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done68
+	JL   done72
 
-loop67:
+loop71:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -2775,9 +2823,9 @@ loop67:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop67
+	JGE          loop71
 
-done68:
+done72:
 	VZEROUPPER
 	RET
 
@@ -2790,9 +2838,9 @@ TEXT ·gather6AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done70
+	JL   done74
 
-loop69:
+loop73:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -2863,9 +2911,9 @@ loop69:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop69
+	JGE          loop73
 
-done70:
+done74:
 	VZEROUPPER
 	RET
 
@@ -2878,9 +2926,9 @@ TEXT ·spread7AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done72
+	JL   done76
 
-loop71:
+loop75:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -3064,9 +3112,9 @@ loop71:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop71
+	JGE          loop75
 
-done72:
+done76:
 	VZEROUPPER
 	RET
 
@@ -3079,9 +3127,9 @@ TEXT ·gather7AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done74
+	JL   done78
 
-loop73:
+loop77:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -3168,9 +3216,9 @@ loop73:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop73
+	JGE          loop77
 
-done74:
+done78:
 	VZEROUPPER
 	RET
 
@@ -3183,9 +3231,9 @@ TEXT ·spread8AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done76
+	JL   done80
 
-loop75:
+loop79:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -3417,9 +3465,9 @@ loop75:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop75
+	JGE          loop79
 
-done76:
+done80:
 	VZEROUPPER
 	RET
 
@@ -3432,9 +3480,9 @@ TEXT ·gather8AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done78
+	JL   done82
 
-loop77:
+loop81:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -3539,9 +3587,9 @@ loop77:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop77
+	JGE          loop81
 
-done78:
+done82:
 	VZEROUPPER
 	RET
 
@@ -3560,9 +3608,9 @@ TEXT ·addPlaneAVX512(SB), $0-100
 	VBROADCASTSS table192bf412<>+0(SB), Z2
 	VBROADCASTSS table397cfd74<>+0(SB), Z3
 	CMPQ         SI, $+1
-	JL           done80
+	JL           done84
 
-loop79:
+loop83:
 	VPMULLD     (DX), Z0, Z4
 	VPADDD      Z1, Z4, Z5
 	VANDPS      Z2, Z5, Z5
@@ -3601,9 +3649,9 @@ loop79:
 	ADDQ        $+8, BX
 	SUBQ        $+1, SI
 	CMPQ        SI, $+1
-	JGE         loop79
+	JGE         loop83
 
-done80:
+done84:
 	VZEROUPPER
 	RET
 
@@ -3856,9 +3904,9 @@ TEXT ·makePlaneAVX512(SB), $0-100
 	VBROADCASTSS table192bf412<>+0(SB), Z2
 	VBROADCASTSS table397cfd74<>+0(SB), Z3
 	CMPQ         SI, $+1
-	JL           done82
+	JL           done86
 
-loop81:
+loop85:
 	VPMULLD     (DX), Z0, Z4
 	VPADDD      Z1, Z4, Z5
 	VANDPS      Z2, Z5, Z5
@@ -3897,9 +3945,9 @@ loop81:
 	ADDQ        $+8, BX
 	SUBQ        $+1, SI
 	CMPQ        SI, $+1
-	JGE         loop81
+	JGE         loop85
 
-done82:
+done86:
 	VZEROUPPER
 	RET
 
@@ -3910,9 +3958,9 @@ TEXT ·addAVX512(SB), $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $+16
-	JL   done84
+	JL   done88
 
-loop83:
+loop87:
 	VMOVUPS (AX), Z0
 	VADDPS  (CX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -3920,8 +3968,8 @@ loop83:
 	ADDQ    $+64, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     loop83
+	JGE     loop87
 
-done84:
+done88:
 	VZEROUPPER
 	RET

@@ -23,8 +23,8 @@ const (
 	minSide = tileSide + sideUnit
 	// rounding is float32's error before the corrections amplify it.
 	rounding = 6e-8
-	// maxCycles bounds a baseline in cycles per pixel, so that its fixed-point position fits.
-	maxCycles = 1 << 22
+	// maxCycles bounds a baseline in cycles per pixel, so that float64 still holds its phase.
+	maxCycles = 1 << 20
 )
 
 // chooseLayout returns the fastest layout whose errors along u, v and w and
@@ -98,9 +98,10 @@ func wChoices(grid sky.Grid, reach extent, options Options) []wTerm {
 func (l layout) cost(grid sky.Grid, reach extent) float64 {
 	const (
 		perVisit     = 6.0  // of a sample by a group of planes
-		perTap       = 0.3  // likewise
+		perTap       = 0.45 // likewise
 		perButterfly = 0.05 // for each cell and halving of an FFT
-		perCell      = 0.5  // to move it in and out of an FFT
+		perCell      = 1.3  // to move it in and out of an FFT
+		perNewCell   = 1.0  // to get its memory
 	)
 	together := l.lanes / 2
 	visits := float64((l.w.support + together - 1) / together)
@@ -108,7 +109,10 @@ func (l layout) cost(grid sky.Grid, reach extent) float64 {
 		visits = 1 + float64(l.w.support-1)/float64(together)
 	}
 	filled := min(1, 2*reach.v*float64(grid.Cell))
+	if l.w.step == 0 {
+		filled = min(1, reach.v*float64(grid.Cell))
+	}
 	cells := float64(l.sizeV) * (filled*float64(l.sizeU) + float64(grid.Width))
 	return float64(reach.samples)*visits*(perVisit+perTap*float64(l.kernel.support*l.kernel.support)) +
-		float64(l.w.planes())*cells*(perCell+perButterfly*math.Log2(float64(max(l.sizeU, l.sizeV))))
+		cells*(perNewCell+float64(l.w.planes())*(perCell+perButterfly*math.Log2(float64(max(l.sizeU, l.sizeV)))))
 }

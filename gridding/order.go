@@ -1,6 +1,7 @@
 package gridding
 
 import (
+	"math"
 	"sort"
 
 	"github.com/visage/visage/internal/memory"
@@ -57,7 +58,7 @@ func eachChunk[T any](n int, result func(lo, hi int) T) []T {
 
 // mirror conjugates the value of a sample that was mirrored.
 func (d depth) mirror(value complex64) complex64 {
-	return complex(real(value), imag(value)*[2]float32{1, -1}[d.source%2])
+	return complex(real(value), math.Float32frombits(math.Float32bits(imag(value))^d.source<<31))
 }
 
 func (p *Plan) sortVisibilities(sorted []complex64, vis [][]complex64) {

@@ -1,8 +1,6 @@
 package gridding
 
 import (
-	"math"
-
 	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
@@ -27,7 +25,7 @@ func (p *Plan) newPixelTables(flat bool) pixelTables {
 	if p.w.step > 0 {
 		t.phase = memory.Make[int32](t.strips * stride)
 	}
-	cell2 := float64(p.grid.Cell * p.grid.Cell)
+	cell2, perZ, alongW := float64(p.grid.Cell*p.grid.Cell), p.w.step*(1<<32), p.w.correction()
 	alongX, places := make([]float64, width/2+1), make([][2]int, width/2+1)
 	for dx := range alongX {
 		alongX[dx] = p.kernel.correction(float64(dx) / float64(p.sizeU))
@@ -52,8 +50,8 @@ func (p *Plan) newPixelTables(flat bool) pixelTables {
 				east, west, correction := place[0]+dy*lanes, place[1]+dy*lanes, alongX[dx]*alongY[dy-lo]
 				if p.w.step > 0 {
 					z := nMinusOne(radius2)
-					correction *= p.w.correction(z)
-					t.phase[east] = int32(int64(math.Ldexp(p.w.step, 32)*z - 0.5))
+					correction *= alongW(z)
+					t.phase[east] = int32(int64(perZ*z - 0.5))
 					t.phase[west] = t.phase[east]
 				}
 				t.correction[east], t.correction[west] = float32(correction), float32(correction)

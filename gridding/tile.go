@@ -24,16 +24,16 @@ func tileRow(lanes int) int { return (tileSide + lanes) * lanes }
 
 // newTileToPatch returns the transposition with a tile buffer as A and a patch as B.
 func (l *layout) newTileToPatch() *fft.Transposition {
-	t := fft.NewTransposition()
+	t, planes, planeSize, pieceSize := fft.NewTransposition(), l.patchPlanes(), l.planeSize(), l.pieceSize()
 	for u := range l.patchRows() {
 		for strip := range l.patchStrips() {
 			t.Add(l.lanes,
 				func(v int) int { return u*tileRow(l.lanes) + (strip*l.lanes+v)*l.lanes },
 				func(lane int) int {
-					if lane/2 >= l.patchPlanes() {
-						return l.patchPlanes() * l.planeSize()
+					if lane/2 >= planes {
+						return planes * planeSize
 					}
-					return lane/2*l.planeSize() + strip*l.pieceSize() + (2*u+lane%2)*l.lanes
+					return lane/2*planeSize + strip*pieceSize + (2*u+lane%2)*l.lanes
 				})
 		}
 	}

@@ -65,15 +65,16 @@ func aliasing(support int, oversampling float64) float64 {
 // leastOversampling returns what a support needs to keep aliasing within a
 // tolerance, or false if that is too much to be of use.
 func leastOversampling(support int, tolerance float64) (float64, bool) {
-	low, high := 1.25, 3.0
-	for range 12 {
-		if middle := (low + high) / 2; aliasing(support, middle) > tolerance {
-			low = middle
-		} else {
-			high = middle
-		}
+	const least, most = 1.25, 3
+	// Solve for √guard by iteration from above, so as to err on the safe side.
+	level, root := math.Log(1.25*float64(support+3)/tolerance), 1.0
+	for range 4 {
+		root = (level + 1.2*math.Log(root)) / (math.Pi * float64(support))
 	}
-	return high, aliasing(support, high) <= tolerance
+	if root*root > 1-1.0/most {
+		return 0, false
+	}
+	return max(least, 1/(1-root*root)), true
 }
 
 // tapTerms is the number of terms in a tap's polynomial.

@@ -44,7 +44,7 @@ func interpolatedPlanes(planes int, reach, depth float64) wTerm {
 	const lattice = 1024 // planes lie on whole steps, so that screens share one table
 	phase := math.Pi * reach * depth / 2
 	t := wTerm{
-		support: planes, bins: 1, binWidth: reach * (1 + 1e-9), step: reach / lattice, centre: -depth / 2,
+		support: planes, bins: 1, binWidth: reach * (1 + 1e-8), step: reach / lattice, centre: -depth / 2,
 		misfit: 1.05 * chebyshevError(phase, planes),
 	}
 	for k := range planes {
@@ -58,9 +58,10 @@ func interpolatedPlanes(planes int, reach, depth float64) wTerm {
 
 // griddedPlanes covers the same with a window. It leaves steps to number.
 func griddedPlanes(w window, reach, depth float64) wTerm {
+	const slack = 1e-3 // of a bin, for rounding
 	spacing := 1 / (w.oversampling * depth)
 	return wTerm{
-		support: w.support, bins: int(min(reach*(1+1e-9)/spacing, maxPlanes)) + 1, binWidth: spacing, step: spacing / 2,
+		support: w.support, bins: int(min(reach/spacing+slack, maxPlanes)) + 1, binWidth: spacing, step: spacing / 2,
 		centre: -depth / 2, window: &w, terms: min(w.support+3, tapTerms), misfit: aliasing(w.support, w.oversampling),
 	}
 }
@@ -94,11 +95,23 @@ func (t wTerm) weight(j int, x float64) complex128 {
 	return complex(size, 0) * turn((w-plane(j))*t.centre)
 }
 
-func (t wTerm) correction(z float64) float64 {
+// correction returns that function of z. It is called for each pixel, so it
+// interpolates in a table.
+func (t wTerm) correction() func(z float64) float64 {
 	if t.window == nil {
-		return 1
+		return func(float64) float64 { return 1 }
 	}
-	return t.window.correction((z - t.centre) * t.binWidth)
+	const intervals = 4096
+	table := make([]float64, intervals+2)
+	for i := range table {
+		table[i] = t.window.correction(float64(i) / intervals * t.centre * t.binWidth)
+	}
+	perZ := intervals / t.centre
+	return func(z float64) float64 {
+		at := math.Abs(z*perZ - intervals)
+		i := int(at)
+		return table[i] + (at-float64(i))*(table[i+1]-table[i])
+	}
 }
 
 // gain is the most that the correction amplifies rounding errors.

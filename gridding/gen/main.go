@@ -27,6 +27,9 @@ func main() {
 		addPlane(w)
 		makePlane(w)
 		add(w)
+		if w == emit.AVX2 {
+			placeRows(w)
+		}
 	})
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -9,6 +10,31 @@ import (
 
 	"github.com/visage/visage/internal/simd/emit"
 )
+
+// placeRows has the axes of one sample in its lanes, so wider vectors would not help.
+func placeRows(w emit.Width) {
+	w.Func("placeRows", "func(places *uint64, rows [][4]float64, freq []float64, shift, scale *[4]float64)")
+	places, rows, n := emit.Arg("places"), emit.Base("rows"), emit.Len("rows")
+	shift, scale, integer := w.Load(w.At(emit.Arg("shift"), 0)), w.Load(w.At(emit.Arg("scale"), 0)), w.Reg()
+	build.VBROADCASTSD(emit.Words(0, uint32(math.Float64bits(1<<52)>>32)), integer)
+	emit.Loop(n, 1, func() {
+		row, freq, channels := w.Load(w.At(rows, 0)), emit.Base("freq"), emit.Len("freq")
+		emit.Loop(channels, 1, func() {
+			const down = 9 // and raise no exception
+			turns, whole := w.Reg(), w.Reg()
+			build.VBROADCASTSD(w.At(freq, 0), turns)
+			build.VFMADD213PD(shift, row, turns)
+			build.VROUNDPD(operand.U8(down), turns, whole)
+			build.VSUBPD(whole, turns, turns)
+			build.VFMADD213PD(integer, scale, turns)
+			w.Store(turns, w.At(places, 0))
+			emit.Advance(w.Bytes(), places)
+			emit.Advance(8, freq)
+		})
+		emit.Advance(w.Bytes(), rows)
+	})
+	w.Return()
+}
 
 // centre turns 32-bit fractions into places from −½ to ½.
 func centre(fractions, signBit, unit emit.Vec) {
