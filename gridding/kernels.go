@@ -16,6 +16,8 @@ type kernels struct {
 	lanes int
 	// placeRows fills a place for each row and frequency; see frame.
 	placeRows func(places *uint64, rows [][4]float64, freq []float64, shift, scale *[4]float64)
+	// prefetch starts loading base + size·source/2 for n samples, whose depths start at source.
+	prefetch func(base uintptr, size int, source *uint32, n int)
 	// evaluateTaps fills taps for n samples, whose positions start at uv.
 	evaluateTaps func(taps []float32, uv *uint32, n int, polynomials []float32, support int)
 	// evaluateWeights fills a cell for each of n samples, whose depths start at w.
@@ -30,8 +32,10 @@ type kernels struct {
 	// addPlane adds Re(strip·exp(−2πi·steps·phase)) to the canvas. makePlane is
 	// its adjoint, and overwrites those rows of the strip, north after south.
 	addPlane, makePlane screenFunc
-	// add adds src, a whole number of vectors, to dst.
-	add func(dst, src []float32)
+	// correct sets n vectors of dst to scale·src·correction.
+	correct func(dst, src, correction []float32, dstStride, srcStride, correctionStride, n int, scale float32)
+	// add and copy take an even number of vectors.
+	add, copy func(dst, src []float32)
 }
 
 type (
@@ -46,7 +50,8 @@ func activeKernels() *kernels {
 	p := portable{fft.Lanes()}
 	k := &kernels{
 		lanes: p.lanes, placeRows: p.placeRows, evaluateTaps: p.evaluateTaps, evaluateWeights: p.evaluateWeights, expand: p.expand,
-		contract: p.contract, addPlane: p.addPlane, makePlane: p.makePlane, add: p.add,
+		contract: p.contract, prefetch: func(uintptr, int, *uint32, int) {}, addPlane: p.addPlane, makePlane: p.makePlane, correct: p.correct,
+		add: p.add, copy: func(dst, src []float32) { copy(dst, src) },
 	}
 	for support := minSupport; support <= maxSupport; support++ {
 		k.spread[support], k.gather[support] = p.spread(support), p.gather(support)
@@ -189,6 +194,15 @@ func (p portable) makePlane(canvas, strip []float32, phase []int32, rows [][2]in
 				pixel := canvas[(2*dy+side)*p.lanes+lane]
 				strip[int(row)+lane], strip[int(row)+p.lanes+lane] = pixel*cos, pixel*sin
 			}
+		}
+	}
+}
+
+func (p portable) correct(dst, src, correction []float32, dstStride, srcStride, correctionStride, n int, scale float32) {
+	for i := range n {
+		to, from := dst[i*dstStride:][:p.lanes], src[i*srcStride:][:p.lanes]
+		for lane, c := range correction[i*correctionStride:][:p.lanes] {
+			to[lane] = from[lane] * scale * c
 		}
 	}
 }

@@ -57,10 +57,19 @@ func addPlaneAVX2(canvas []float32, strip []float32, phase []int32, rows [][2]in
 func makePlaneAVX2(canvas []float32, strip []float32, phase []int32, rows [][2]int32, steps int32)
 
 //go:noescape
+func correctAVX2(dst []float32, src []float32, correction []float32, dstStride int, srcStride int, correctionStride int, n int, scale float32)
+
+//go:noescape
 func addAVX2(dst []float32, src []float32)
 
 //go:noescape
+func copyAVX2(dst []float32, src []float32)
+
+//go:noescape
 func placeRowsAVX2(places *uint64, rows [][4]float64, freq []float64, shift *[4]float64, scale *[4]float64)
+
+//go:noescape
+func prefetchAVX2(base uintptr, size int, source *uint32, n int)
 
 //go:noescape
 func evaluateTapsAVX512(taps []float32, uv *uint32, n int, polynomials []float32, support int)
@@ -117,4 +126,10 @@ func addPlaneAVX512(canvas []float32, strip []float32, phase []int32, rows [][2]
 func makePlaneAVX512(canvas []float32, strip []float32, phase []int32, rows [][2]int32, steps int32)
 
 //go:noescape
+func correctAVX512(dst []float32, src []float32, correction []float32, dstStride int, srcStride int, correctionStride int, n int, scale float32)
+
+//go:noescape
 func addAVX512(dst []float32, src []float32)
+
+//go:noescape
+func copyAVX512(dst []float32, src []float32)

@@ -14,8 +14,8 @@ TEXT ·evaluateTapsAVX2(SB), $0-72
 	VBROADCASTSS table8bee5be9<>+0(SB), Y1
 	IMUL3Q       $0x00000200, SI, DI
 	INCQ         SI
-	ADDQ         $+3, DX
-	CMPQ         DX, $+4
+	ADDQ         $+7, DX
+	CMPQ         DX, $+8
 	JL           done2
 
 loop1:
@@ -25,6 +25,12 @@ loop1:
 	VCVTDQ2PS Y2, Y2
 	VMULPS    Y1, Y2, Y2
 	VMULPS    Y2, Y2, Y3
+	VMOVUPS   32(CX), Y4
+	VPSLLD    $0x05, Y4, Y4
+	VXORPS    Y0, Y4, Y4
+	VCVTDQ2PS Y4, Y4
+	VMULPS    Y1, Y4, Y4
+	VMULPS    Y4, Y4, Y5
 	MOVQ      AX, R8
 	MOVQ      BX, R10
 	MOVQ      SI, R11
@@ -33,29 +39,46 @@ loop1:
 	JL        done4
 
 loop3:
-	VBROADCASTSS (R10), Y4
-	VBROADCASTSS 4(R10), Y5
-	VBROADCASTSS 8(R10), Y6
-	VFMADD213PS  Y6, Y3, Y4
-	VBROADCASTSS 12(R10), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS 16(R10), Y6
-	VFMADD213PS  Y6, Y3, Y4
-	VBROADCASTSS 20(R10), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS 24(R10), Y6
-	VFMADD213PS  Y6, Y3, Y4
-	VBROADCASTSS 28(R10), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VBROADCASTSS 32(R10), Y6
-	VFMADD213PS  Y6, Y3, Y4
-	VBROADCASTSS 36(R10), Y6
-	VFMADD213PS  Y6, Y3, Y5
-	VMULPS       Y2, Y4, Y4
-	VADDPS       Y4, Y5, Y6
-	VMOVUPS      Y6, (R8)
-	VSUBPS       Y4, Y5, Y4
-	VMOVUPS      Y4, (R9)
+	VBROADCASTSS (R10), Y6
+	VMOVUPS      Y6, Y7
+	VMOVUPS      Y6, Y6
+	VBROADCASTSS 4(R10), Y8
+	VMOVUPS      Y8, Y9
+	VMOVUPS      Y8, Y8
+	VBROADCASTSS 8(R10), Y10
+	VFMADD213PS  Y10, Y3, Y7
+	VFMADD213PS  Y10, Y5, Y6
+	VBROADCASTSS 12(R10), Y10
+	VFMADD213PS  Y10, Y3, Y9
+	VFMADD213PS  Y10, Y5, Y8
+	VBROADCASTSS 16(R10), Y10
+	VFMADD213PS  Y10, Y3, Y7
+	VFMADD213PS  Y10, Y5, Y6
+	VBROADCASTSS 20(R10), Y10
+	VFMADD213PS  Y10, Y3, Y9
+	VFMADD213PS  Y10, Y5, Y8
+	VBROADCASTSS 24(R10), Y10
+	VFMADD213PS  Y10, Y3, Y7
+	VFMADD213PS  Y10, Y5, Y6
+	VBROADCASTSS 28(R10), Y10
+	VFMADD213PS  Y10, Y3, Y9
+	VFMADD213PS  Y10, Y5, Y8
+	VBROADCASTSS 32(R10), Y10
+	VFMADD213PS  Y10, Y3, Y7
+	VFMADD213PS  Y10, Y5, Y6
+	VBROADCASTSS 36(R10), Y10
+	VFMADD213PS  Y10, Y3, Y9
+	VFMADD213PS  Y10, Y5, Y8
+	VMULPS       Y2, Y7, Y7
+	VADDPS       Y7, Y9, Y10
+	VMOVUPS      Y10, (R8)
+	VSUBPS       Y7, Y9, Y7
+	VMOVUPS      Y7, (R9)
+	VMULPS       Y4, Y6, Y6
+	VADDPS       Y6, Y8, Y7
+	VMOVUPS      Y7, 32(R8)
+	VSUBPS       Y6, Y8, Y6
+	VMOVUPS      Y6, 32(R9)
 	ADDQ         $+512, R8
 	ADDQ         $-512, R9
 	ADDQ         $+40, R10
@@ -64,10 +87,10 @@ loop3:
 	JGE          loop3
 
 done4:
-	ADDQ $+32, CX
-	ADDQ $+32, AX
-	SUBQ $+4, DX
-	CMPQ DX, $+4
+	ADDQ $+64, CX
+	ADDQ $+64, AX
+	SUBQ $+8, DX
+	CMPQ DX, $+8
 	JGE  loop1
 
 done2:
@@ -1894,26 +1917,83 @@ done40:
 	VZEROUPPER
 	RET
 
+// func correctAVX2(dst []float32, src []float32, correction []float32, dstStride int, srcStride int, correctionStride int, n int, scale float32)
+// Requires: AVX, AVX2, SSE
+TEXT ·correctAVX2(SB), $0-108
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dstStride+72(FP), CX
+	MOVQ         src_base+24(FP), DX
+	MOVQ         srcStride+80(FP), BX
+	MOVQ         correction_base+48(FP), SI
+	MOVQ         correctionStride+88(FP), DI
+	MOVSS        scale+104(FP), X0
+	VBROADCASTSS X0, Y0
+	MOVQ         n+96(FP), R8
+	CMPQ         R8, $+1
+	JL           done42
+
+loop41:
+	VMULPS  (DX), Y0, Y1
+	VMULPS  (SI), Y1, Y1
+	VMOVUPS Y1, (AX)
+	LEAQ    (AX)(CX*4), AX
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    (SI)(DI*4), SI
+	SUBQ    $+1, R8
+	CMPQ    R8, $+1
+	JGE     loop41
+
+done42:
+	VZEROUPPER
+	RET
+
 // func addAVX2(dst []float32, src []float32)
 // Requires: AVX
 TEXT ·addAVX2(SB), $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	CMPQ DX, $+8
-	JL   done42
+	CMPQ DX, $+16
+	JL   done44
 
-loop41:
-	VMOVUPS (AX), Y0
-	VADDPS  (CX), Y0, Y0
+loop43:
+	VMOVUPS (CX), Y0
+	VADDPS  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
-	ADDQ    $+32, AX
-	ADDQ    $+32, CX
-	SUBQ    $+8, DX
-	CMPQ    DX, $+8
-	JGE     loop41
+	VMOVUPS 32(CX), Y0
+	VADDPS  32(AX), Y0, Y0
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+16
+	JGE     loop43
 
-done42:
+done44:
+	VZEROUPPER
+	RET
+
+// func copyAVX2(dst []float32, src []float32)
+// Requires: AVX
+TEXT ·copyAVX2(SB), $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ src_len+32(FP), DX
+	CMPQ DX, $+16
+	JL   done46
+
+loop45:
+	VMOVUPS (CX), Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(CX), Y0
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+16
+	JGE     loop45
+
+done46:
 	VZEROUPPER
 	RET
 
@@ -1929,16 +2009,16 @@ TEXT ·placeRowsAVX2(SB), $0-72
 	VMOVUPS      (BX), Y1
 	VBROADCASTSD table04cf3f18<>+0(SB), Y2
 	CMPQ         DX, $+1
-	JL           done44
+	JL           done48
 
-loop43:
+loop47:
 	VMOVUPS (CX), Y3
 	MOVQ    freq_base+32(FP), BX
 	MOVQ    freq_len+40(FP), SI
 	CMPQ    SI, $+1
-	JL      done46
+	JL      done50
 
-loop45:
+loop49:
 	VBROADCASTSD (BX), Y4
 	VFMADD213PD  Y0, Y3, Y4
 	VROUNDPD     $0x09, Y4, Y5
@@ -1949,21 +2029,45 @@ loop45:
 	ADDQ         $+8, BX
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop45
+	JGE          loop49
 
-done46:
+done50:
 	ADDQ $+32, CX
 	SUBQ $+1, DX
 	CMPQ DX, $+1
-	JGE  loop43
+	JGE  loop47
 
-done44:
+done48:
 	VZEROUPPER
 	RET
 
 DATA table04cf3f18<>+0(SB)/4, $0x00000000
 DATA table04cf3f18<>+4(SB)/4, $0x43300000
 GLOBL table04cf3f18<>(SB), RODATA|NOPTR, $8
+
+// func prefetchAVX2(base uintptr, size int, source *uint32, n int)
+// Requires: AVX, MMX+
+TEXT ·prefetchAVX2(SB), $0-32
+	MOVQ base+0(FP), AX
+	MOVQ size+8(FP), CX
+	MOVQ source+16(FP), DX
+	MOVQ n+24(FP), BX
+	CMPQ BX, $+1
+	JL   done52
+
+loop51:
+	MOVL       (DX), SI
+	SHRQ       $0x01, SI
+	IMULQ      CX, SI
+	PREFETCHT0 (AX)(SI*1)
+	ADDQ       $+8, DX
+	SUBQ       $+1, BX
+	CMPQ       BX, $+1
+	JGE        loop51
+
+done52:
+	VZEROUPPER
+	RET
 
 // func evaluateTapsAVX512(taps []float32, uv *uint32, n int, polynomials []float32, support int)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -1977,63 +2081,86 @@ TEXT ·evaluateTapsAVX512(SB), $0-72
 	VBROADCASTSS table8bee5be9<>+0(SB), Z1
 	IMUL3Q       $0x00000200, SI, DI
 	INCQ         SI
-	ADDQ         $+7, DX
-	CMPQ         DX, $+8
-	JL           done48
+	ADDQ         $+15, DX
+	CMPQ         DX, $+16
+	JL           done54
 
-loop47:
+loop53:
 	VMOVUPS   (CX), Z2
 	VPSLLD    $0x05, Z2, Z2
 	VXORPS    Z0, Z2, Z2
 	VCVTDQ2PS Z2, Z2
 	VMULPS    Z1, Z2, Z2
 	VMULPS    Z2, Z2, Z3
+	VMOVUPS   64(CX), Z4
+	VPSLLD    $0x05, Z4, Z4
+	VXORPS    Z0, Z4, Z4
+	VCVTDQ2PS Z4, Z4
+	VMULPS    Z1, Z4, Z4
+	VMULPS    Z4, Z4, Z5
 	MOVQ      AX, R8
 	MOVQ      BX, R10
 	MOVQ      SI, R11
 	LEAQ      -512(AX)(DI*1), R9
 	CMPQ      R11, $+2
-	JL        done50
+	JL        done56
 
-loop49:
-	VBROADCASTSS (R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 8(R10), Z6
-	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS 12(R10), Z6
-	VFMADD213PS  Z6, Z3, Z5
-	VBROADCASTSS 16(R10), Z6
-	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS 20(R10), Z6
-	VFMADD213PS  Z6, Z3, Z5
-	VBROADCASTSS 24(R10), Z6
-	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS 28(R10), Z6
-	VFMADD213PS  Z6, Z3, Z5
-	VBROADCASTSS 32(R10), Z6
-	VFMADD213PS  Z6, Z3, Z4
-	VBROADCASTSS 36(R10), Z6
-	VFMADD213PS  Z6, Z3, Z5
-	VMULPS       Z2, Z4, Z4
-	VADDPS       Z4, Z5, Z6
-	VMOVUPS      Z6, (R8)
-	VSUBPS       Z4, Z5, Z4
-	VMOVUPS      Z4, (R9)
+loop55:
+	VBROADCASTSS (R10), Z6
+	VMOVUPS      Z6, Z7
+	VMOVUPS      Z6, Z6
+	VBROADCASTSS 4(R10), Z8
+	VMOVUPS      Z8, Z9
+	VMOVUPS      Z8, Z8
+	VBROADCASTSS 8(R10), Z10
+	VFMADD213PS  Z10, Z3, Z7
+	VFMADD213PS  Z10, Z5, Z6
+	VBROADCASTSS 12(R10), Z10
+	VFMADD213PS  Z10, Z3, Z9
+	VFMADD213PS  Z10, Z5, Z8
+	VBROADCASTSS 16(R10), Z10
+	VFMADD213PS  Z10, Z3, Z7
+	VFMADD213PS  Z10, Z5, Z6
+	VBROADCASTSS 20(R10), Z10
+	VFMADD213PS  Z10, Z3, Z9
+	VFMADD213PS  Z10, Z5, Z8
+	VBROADCASTSS 24(R10), Z10
+	VFMADD213PS  Z10, Z3, Z7
+	VFMADD213PS  Z10, Z5, Z6
+	VBROADCASTSS 28(R10), Z10
+	VFMADD213PS  Z10, Z3, Z9
+	VFMADD213PS  Z10, Z5, Z8
+	VBROADCASTSS 32(R10), Z10
+	VFMADD213PS  Z10, Z3, Z7
+	VFMADD213PS  Z10, Z5, Z6
+	VBROADCASTSS 36(R10), Z10
+	VFMADD213PS  Z10, Z3, Z9
+	VFMADD213PS  Z10, Z5, Z8
+	VMULPS       Z2, Z7, Z7
+	VADDPS       Z7, Z9, Z10
+	VMOVUPS      Z10, (R8)
+	VSUBPS       Z7, Z9, Z7
+	VMOVUPS      Z7, (R9)
+	VMULPS       Z4, Z6, Z6
+	VADDPS       Z6, Z8, Z7
+	VMOVUPS      Z7, 64(R8)
+	VSUBPS       Z6, Z8, Z6
+	VMOVUPS      Z6, 64(R9)
 	ADDQ         $+512, R8
 	ADDQ         $-512, R9
 	ADDQ         $+40, R10
 	SUBQ         $+2, R11
 	CMPQ         R11, $+2
-	JGE          loop49
+	JGE          loop55
 
-done50:
-	ADDQ $+64, CX
-	ADDQ $+64, AX
-	SUBQ $+8, DX
-	CMPQ DX, $+8
-	JGE  loop47
+done56:
+	ADDQ $+128, CX
+	ADDQ $+128, AX
+	SUBQ $+16, DX
+	CMPQ DX, $+16
+	JGE  loop53
 
-done48:
+done54:
 	VZEROUPPER
 	RET
 
@@ -2055,9 +2182,9 @@ TEXT ·evaluateWeightsAVX512(SB), $0-80
 	VBROADCASTSS table8bee5be9<>+0(SB), Z2
 	ADDQ         $+3, BX
 	CMPQ         BX, $+4
-	JL           done52
+	JL           done58
 
-loop51:
+loop57:
 	MOVL         (DX), R8
 	SHRL         CL, R8
 	ANDQ         $0x0f, R8
@@ -2103,18 +2230,18 @@ loop51:
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z2, Z9, Z9
 	XORQ         R12, R12
-	JMP          test54
+	JMP          test60
 
-term53:
+term59:
 	VFMADD213PS (R8)(R12*1), Z3, Z4
 	VFMADD213PS (R9)(R12*1), Z5, Z6
 	VFMADD213PS (R10)(R12*1), Z7, Z8
 	VFMADD213PS (R11)(R12*1), Z9, Z10
 
-test54:
+test60:
 	ADDQ    $+64, R12
 	CMPQ    R12, DI
-	JL      term53
+	JL      term59
 	VMOVUPS Z4, (AX)
 	VMOVUPS Z6, 64(AX)
 	VMOVUPS Z8, 128(AX)
@@ -2123,9 +2250,9 @@ test54:
 	ADDQ    $+32, DX
 	SUBQ    $+4, BX
 	CMPQ    BX, $+4
-	JGE     loop51
+	JGE     loop57
 
-done52:
+done58:
 	VZEROUPPER
 	RET
 
@@ -2137,9 +2264,9 @@ TEXT ·expandAVX512(SB), $0-72
 	MOVQ weights_base+48(FP), DX
 	MOVQ values_len+32(FP), BX
 	CMPQ BX, $+1
-	JL   done56
+	JL   done62
 
-loop55:
+loop61:
 	VBROADCASTSD   (CX), Z0
 	VBROADCASTSS   (DX), Z1
 	VMULPS         Z1, Z0, Z0
@@ -2154,9 +2281,9 @@ loop55:
 	ADDQ           $+4, DX
 	SUBQ           $+1, BX
 	CMPQ           BX, $+1
-	JGE            loop55
+	JGE            loop61
 
-done56:
+done62:
 	VZEROUPPER
 	RET
 
@@ -2168,9 +2295,9 @@ TEXT ·contractAVX512(SB), $0-72
 	MOVQ weights_base+48(FP), DX
 	MOVQ values_len+8(FP), BX
 	CMPQ BX, $+1
-	JL   done58
+	JL   done64
 
-loop57:
+loop63:
 	VMOVUPS        (CX), Z0
 	VMOVSLDUP      (DX), Z1
 	VMOVSHDUP      (DX), Z2
@@ -2191,9 +2318,9 @@ loop57:
 	ADDQ           $+8, AX
 	SUBQ           $+1, BX
 	CMPQ           BX, $+1
-	JGE            loop57
+	JGE            loop63
 
-done58:
+done64:
 	VZEROUPPER
 	RET
 
@@ -2206,9 +2333,9 @@ TEXT ·spread3AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done60
+	JL   done66
 
-loop59:
+loop65:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -2260,9 +2387,9 @@ loop59:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop59
+	JGE          loop65
 
-done60:
+done66:
 	VZEROUPPER
 	RET
 
@@ -2275,9 +2402,9 @@ TEXT ·gather3AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done62
+	JL   done68
 
-loop61:
+loop67:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -2312,9 +2439,9 @@ loop61:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop61
+	JGE          loop67
 
-done62:
+done68:
 	VZEROUPPER
 	RET
 
@@ -2327,9 +2454,9 @@ TEXT ·spread4AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done64
+	JL   done70
 
-loop63:
+loop69:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -2405,9 +2532,9 @@ loop63:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop63
+	JGE          loop69
 
-done64:
+done70:
 	VZEROUPPER
 	RET
 
@@ -2420,9 +2547,9 @@ TEXT ·gather4AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done66
+	JL   done72
 
-loop65:
+loop71:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -2467,9 +2594,9 @@ loop65:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop65
+	JGE          loop71
 
-done66:
+done72:
 	VZEROUPPER
 	RET
 
@@ -2482,9 +2609,9 @@ TEXT ·spread5AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done68
+	JL   done74
 
-loop67:
+loop73:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -2590,9 +2717,9 @@ loop67:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop67
+	JGE          loop73
 
-done68:
+done74:
 	VZEROUPPER
 	RET
 
@@ -2605,9 +2732,9 @@ TEXT ·gather5AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done70
+	JL   done76
 
-loop69:
+loop75:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -2664,9 +2791,9 @@ loop69:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop69
+	JGE          loop75
 
-done70:
+done76:
 	VZEROUPPER
 	RET
 
@@ -2679,9 +2806,9 @@ TEXT ·spread6AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done72
+	JL   done78
 
-loop71:
+loop77:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -2823,9 +2950,9 @@ loop71:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop71
+	JGE          loop77
 
-done72:
+done78:
 	VZEROUPPER
 	RET
 
@@ -2838,9 +2965,9 @@ TEXT ·gather6AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done74
+	JL   done80
 
-loop73:
+loop79:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -2911,9 +3038,9 @@ loop73:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop73
+	JGE          loop79
 
-done74:
+done80:
 	VZEROUPPER
 	RET
 
@@ -2926,9 +3053,9 @@ TEXT ·spread7AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done76
+	JL   done82
 
-loop75:
+loop81:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -3112,9 +3239,9 @@ loop75:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop75
+	JGE          loop81
 
-done76:
+done82:
 	VZEROUPPER
 	RET
 
@@ -3127,9 +3254,9 @@ TEXT ·gather7AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done78
+	JL   done84
 
-loop77:
+loop83:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -3216,9 +3343,9 @@ loop77:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop77
+	JGE          loop83
 
-done78:
+done84:
 	VZEROUPPER
 	RET
 
@@ -3231,9 +3358,9 @@ TEXT ·spread8AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done80
+	JL   done86
 
-loop79:
+loop85:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -3465,9 +3592,9 @@ loop79:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop79
+	JGE          loop85
 
-done80:
+done86:
 	VZEROUPPER
 	RET
 
@@ -3480,9 +3607,9 @@ TEXT ·gather8AVX512(SB), $0-96
 	MOVQ cells_base+24(FP), BX
 	MOVQ taps_base+48(FP), SI
 	CMPQ DX, $+1
-	JL   done82
+	JL   done88
 
-loop81:
+loop87:
 	MOVQ         AX, DI
 	MOVL         (CX), R8
 	SHRQ         $0x1b, R8
@@ -3587,9 +3714,9 @@ loop81:
 	ADDQ         $+8, SI
 	SUBQ         $+1, DX
 	CMPQ         DX, $+1
-	JGE          loop81
+	JGE          loop87
 
-done82:
+done88:
 	VZEROUPPER
 	RET
 
@@ -3608,9 +3735,9 @@ TEXT ·addPlaneAVX512(SB), $0-100
 	VBROADCASTSS table192bf412<>+0(SB), Z2
 	VBROADCASTSS table397cfd74<>+0(SB), Z3
 	CMPQ         SI, $+1
-	JL           done84
+	JL           done90
 
-loop83:
+loop89:
 	VPMULLD     (DX), Z0, Z4
 	VPADDD      Z1, Z4, Z5
 	VANDPS      Z2, Z5, Z5
@@ -3649,9 +3776,9 @@ loop83:
 	ADDQ        $+8, BX
 	SUBQ        $+1, SI
 	CMPQ        SI, $+1
-	JGE         loop83
+	JGE         loop89
 
-done84:
+done90:
 	VZEROUPPER
 	RET
 
@@ -3904,9 +4031,9 @@ TEXT ·makePlaneAVX512(SB), $0-100
 	VBROADCASTSS table192bf412<>+0(SB), Z2
 	VBROADCASTSS table397cfd74<>+0(SB), Z3
 	CMPQ         SI, $+1
-	JL           done86
+	JL           done92
 
-loop85:
+loop91:
 	VPMULLD     (DX), Z0, Z4
 	VPADDD      Z1, Z4, Z5
 	VANDPS      Z2, Z5, Z5
@@ -3945,9 +4072,39 @@ loop85:
 	ADDQ        $+8, BX
 	SUBQ        $+1, SI
 	CMPQ        SI, $+1
-	JGE         loop85
+	JGE         loop91
 
-done86:
+done92:
+	VZEROUPPER
+	RET
+
+// func correctAVX512(dst []float32, src []float32, correction []float32, dstStride int, srcStride int, correctionStride int, n int, scale float32)
+// Requires: AVX, AVX512F, SSE
+TEXT ·correctAVX512(SB), $0-108
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dstStride+72(FP), CX
+	MOVQ         src_base+24(FP), DX
+	MOVQ         srcStride+80(FP), BX
+	MOVQ         correction_base+48(FP), SI
+	MOVQ         correctionStride+88(FP), DI
+	MOVSS        scale+104(FP), X0
+	VBROADCASTSS X0, Z0
+	MOVQ         n+96(FP), R8
+	CMPQ         R8, $+1
+	JL           done94
+
+loop93:
+	VMULPS  (DX), Z0, Z1
+	VMULPS  (SI), Z1, Z1
+	VMOVUPS Z1, (AX)
+	LEAQ    (AX)(CX*4), AX
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    (SI)(DI*4), SI
+	SUBQ    $+1, R8
+	CMPQ    R8, $+1
+	JGE     loop93
+
+done94:
 	VZEROUPPER
 	RET
 
@@ -3957,19 +4114,46 @@ TEXT ·addAVX512(SB), $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
-	CMPQ DX, $+16
-	JL   done88
+	CMPQ DX, $+32
+	JL   done96
 
-loop87:
-	VMOVUPS (AX), Z0
-	VADDPS  (CX), Z0, Z0
+loop95:
+	VMOVUPS (CX), Z0
+	VADDPS  (AX), Z0, Z0
 	VMOVUPS Z0, (AX)
-	ADDQ    $+64, AX
-	ADDQ    $+64, CX
-	SUBQ    $+16, DX
-	CMPQ    DX, $+16
-	JGE     loop87
+	VMOVUPS 64(CX), Z0
+	VADDPS  64(AX), Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $+128, AX
+	ADDQ    $+128, CX
+	SUBQ    $+32, DX
+	CMPQ    DX, $+32
+	JGE     loop95
 
-done88:
+done96:
+	VZEROUPPER
+	RET
+
+// func copyAVX512(dst []float32, src []float32)
+// Requires: AVX, AVX512F
+TEXT ·copyAVX512(SB), $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ src_len+32(FP), DX
+	CMPQ DX, $+32
+	JL   done98
+
+loop97:
+	VMOVUPS (CX), Z0
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(CX), Z0
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $+128, AX
+	ADDQ    $+128, CX
+	SUBQ    $+32, DX
+	CMPQ    DX, $+32
+	JGE     loop97
+
+done98:
 	VZEROUPPER
 	RET

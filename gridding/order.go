@@ -3,6 +3,7 @@ package gridding
 import (
 	"math"
 	"sort"
+	"unsafe"
 
 	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
@@ -41,11 +42,21 @@ func (s *samples) eachRun(lo, hi int, visit func(band, lo, hi int)) {
 	}
 }
 
-// eachSource visits all runs on all cores. A sample's index within its band is
-// source/2 − first.
-func (p *Plan) eachSource(visit func(band, lo int, depths []depth, first uint32)) {
+// eachSource visits all samples on all cores, in short runs from one band each,
+// whose values it fetches ahead. A sample's value is values[source/2−first].
+func eachSource[T any](p *Plan, bands [][]T, visit func(values []T, first uint32, lo int, depths []depth)) {
+	const block = 128
+	size := unsafe.Sizeof(bands[0][0])
 	parallel.Chunks(p.Len(), chunkSamples, func(_, lo, hi int) {
-		p.eachRun(lo, hi, func(band, lo, hi int) { visit(band, lo, p.depths[lo:hi], uint32(p.starts.of[band])) })
+		p.eachRun(lo, hi, func(band, lo, hi int) {
+			first := uint32(p.starts.of[band])
+			base := uintptr(unsafe.Pointer(&bands[band][0])) - uintptr(first)*size
+			for ; lo < hi; lo += block {
+				end := min(hi, lo+block)
+				p.prefetch(base, int(size), &p.depths[end].source, min(block, hi-end))
+				visit(bands[band], first, lo, p.depths[lo:end])
+			}
+		})
 	})
 }
 
@@ -62,8 +73,8 @@ func (d depth) mirror(value complex64) complex64 {
 }
 
 func (p *Plan) sortVisibilities(sorted []complex64, vis [][]complex64) {
-	p.eachSource(func(band, lo int, depths []depth, first uint32) {
-		dst, src := sorted[lo:][:len(depths)], vis[band]
+	eachSource(p, vis, func(src []complex64, first uint32, lo int, depths []depth) {
+		dst := sorted[lo:][:len(depths)]
 		for i, d := range depths {
 			dst[i] = d.mirror(src[d.source/2-first])
 		}
@@ -72,8 +83,8 @@ func (p *Plan) sortVisibilities(sorted []complex64, vis [][]complex64) {
 
 func (p *Plan) unsortVisibilities(sorted []complex64) [][]complex64 {
 	vis := byBand[complex64](p.starts)
-	p.eachSource(func(band, lo int, depths []depth, first uint32) {
-		dst, src := vis[band], sorted[lo:][:len(depths)]
+	eachSource(p, vis, func(dst []complex64, first uint32, lo int, depths []depth) {
+		src := sorted[lo:][:len(depths)]
 		for i, d := range depths {
 			dst[d.source/2-first] = d.mirror(src[i])
 		}
@@ -83,8 +94,8 @@ func (p *Plan) unsortVisibilities(sorted []complex64) [][]complex64 {
 
 func (p *Plan) sortWeights(weights [][]float32) []float32 {
 	sorted := memory.Make[float32](p.Len())
-	p.eachSource(func(band, lo int, depths []depth, first uint32) {
-		dst, src := sorted[lo:][:len(depths)], weights[band]
+	eachSource(p, weights, func(src []float32, first uint32, lo int, depths []depth) {
+		dst := sorted[lo:][:len(depths)]
 		for i, d := range depths {
 			dst[i] = src[d.source/2-first]
 		}
@@ -92,10 +103,21 @@ func (p *Plan) sortWeights(weights [][]float32) []float32 {
 	return sorted
 }
 
+// weighSorted multiplies values in the plan's order by weights in the bands'.
+func (p *Plan) weighSorted(sorted []complex64, weights [][]float32) {
+	eachSource(p, weights, func(src []float32, first uint32, lo int, depths []depth) {
+		dst := sorted[lo:][:len(depths)]
+		for i, d := range depths {
+			weight := src[d.source/2-first]
+			dst[i] = complex(weight*real(dst[i]), weight*imag(dst[i]))
+		}
+	})
+}
+
 func (p *Plan) unsortWeights(sorted []float32) [][]float32 {
 	weights := byBand[float32](p.starts)
-	p.eachSource(func(band, lo int, depths []depth, first uint32) {
-		dst, src := weights[band], sorted[lo:][:len(depths)]
+	eachSource(p, weights, func(dst []float32, first uint32, lo int, depths []depth) {
+		src := sorted[lo:][:len(depths)]
 		for i, d := range depths {
 			dst[d.source/2-first] = src[i]
 		}

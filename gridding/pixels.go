@@ -73,44 +73,46 @@ func (p *Plan) canvasOf(strip int) []float32 {
 	return p.work.canvas[strip*size:][:size]
 }
 
-// eachVector visits each vector of an image, with its place on the canvas and
-// its corrections, on all cores. The last of a row may be short.
-func (p *Plan) eachVector(image *sky.Image, visit func(pixels, canvas, correction []float32)) {
-	lanes := p.lanes
-	parallel.Chunks(image.Height, 16, func(_, lo, hi int) {
-		for strip := range p.pixels.strips {
-			x := strip * lanes
-			n := min(lanes, image.Width-x)
-			for y := lo; y < hi; y++ {
-				distance, side := y-image.Height/2, 1
-				if distance < 0 {
-					distance, side = -distance, 0
-				}
-				at := (strip*p.pixels.distances + distance) * lanes
-				visit(image.Pix[y*image.Width+x:][:n], p.work.canvas[2*at+side*lanes:][:n], p.pixels.correction[at:][:n])
-			}
-		}
-	})
-}
-
 // paint puts a corrected model on a cleared canvas.
-func (p *Plan) paint(model *sky.Image) {
-	p.eachVector(model, func(pixels, canvas, correction []float32) {
-		for i, c := range correction {
-			if c != 0 { // models may be blank beyond the horizon
-				canvas[i] = pixels[i] * c
-			}
-		}
-	})
-}
+func (p *Plan) paint(model *sky.Image) { p.exchange(model, 1, true) }
 
 // develop returns the canvas, corrected and scaled.
 func (p *Plan) develop(scale float32) *sky.Image {
 	image := &sky.Image{Grid: p.grid, Pix: memory.Make[float32](p.grid.Len())}
-	p.eachVector(image, func(pixels, canvas, correction []float32) {
-		for i, c := range correction {
-			pixels[i] = canvas[i] * scale * c
+	p.exchange(image, scale, false)
+	return image
+}
+
+// exchange copies between an image and the canvas, a row at a time.
+func (p *Plan) exchange(image *sky.Image, scale float32, toCanvas bool) {
+	const rows = 8 // share cache lines of the canvas
+	lanes, stride := p.lanes, p.pixels.distances*p.lanes
+	// The vector kernel takes whole vectors, and would let through a model's
+	// blanks beyond the horizon.
+	vectors := image.Width / lanes
+	if l, m := p.grid.Cosines(0, 0); toCanvas && l*l+m*m > 0.99 {
+		vectors = 0
+	}
+	parallel.Chunks(image.Height, rows, func(_, lo, hi int) {
+		for y := lo; y < hi; y++ {
+			distance, side := y-image.Height/2, 1
+			if distance < 0 {
+				distance, side = -distance, 0
+			}
+			row, canvas, correction := image.Row(y), p.work.canvas[(2*distance+side)*lanes:], p.pixels.correction[distance*lanes:]
+			if toCanvas {
+				p.correct(canvas, row, correction, 2*stride, lanes, stride, vectors, scale)
+			} else {
+				p.correct(row, canvas, correction, lanes, 2*stride, stride, vectors, scale)
+			}
+			for x := vectors * lanes; x < len(row); x++ {
+				c, painted := correction[x/lanes*stride+x%lanes], &canvas[x/lanes*2*stride+x%lanes]
+				if !toCanvas {
+					row[x] = *painted * scale * c
+				} else if c != 0 {
+					*painted = row[x] * scale * c
+				}
+			}
 		}
 	})
-	return image
 }

@@ -138,17 +138,18 @@ func (p *Plan) Adjoint(ctx context.Context, vis [][]complex64, weights [][]float
 	if err := checkShape(p.bands, vis, "visibilities"); err != nil {
 		return nil, err
 	}
-	var sortedWeights []float32
 	if weights != nil {
 		if err := checkShape(p.bands, weights, "weights"); err != nil {
 			return nil, err
 		}
-		sortedWeights = p.sortWeights(weights)
 	}
 	defer p.lock()()
 	values := p.scratchValues()
 	p.sortVisibilities(values, vis)
-	return p.image(ctx, values, sortedWeights, 1)
+	if weights != nil {
+		p.weighSorted(values, weights)
+	}
+	return p.image(ctx, values, nil, 1)
 }
 
 // lock claims the workspace, and returns the call that gives it back.

@@ -181,7 +181,6 @@ func TestBothWaysMeetEachAccuracy(t *testing.T) {
 					predictionError(plan, bands, s.grid.Width-4, s.grid.Height*2/3, s.ignoreW),
 					imageError(plan, bands, s.ignoreW),
 				}
-				t.Logf("%s at %g (%v): %.2f", s.name, accuracy, plan, slices.Max(errs)/accuracy)
 				if !(slices.Max(errs) <= accuracy) {
 					t.Errorf("%s at %g (%v): errors are %.2g", s.name, accuracy, plan, errs)
 				}

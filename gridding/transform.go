@@ -167,13 +167,13 @@ func (p *Plan) halfwayToPatches(strip []float32, g *group, plane, c int) {
 	clear(strip[:2*p.lanes*p.sizeU])
 	p.turn.ToA(strip, p.work.halfway[c*2*p.lanes*p.lanes:])
 	p.alongU.Inverse(strip)
-	p.eachPiece(strip, g.columns[c], plane, func(piece, place []float32) { copy(piece, place) })
+	p.eachPiece(strip, g.columns[c], plane, func(piece, place []float32) { p.copy(piece, place) })
 }
 
 func (p *Plan) halfwayToCanvas(strip []float32, g *group, steps int32, x int) {
 	p.eachSpan(strip, g, x, func(span, place, gap []float32) {
 		clear(gap)
-		copy(place, span)
+		p.copy(place, span)
 	})
 	p.alongV.Forward(strip)
 	p.addPlane(p.canvasOf(x), strip, p.phasesOf(x), p.rows, steps)
@@ -183,5 +183,5 @@ func (p *Plan) canvasToHalfway(strip []float32, g *group, steps int32, x int) {
 	clear(strip[:2*p.lanes*p.sizeV])
 	p.makePlane(p.canvasOf(x), strip, p.phasesOf(x), p.rows, steps)
 	p.alongV.Inverse(strip)
-	p.eachSpan(strip, g, x, func(span, place, _ []float32) { copy(span, place) })
+	p.eachSpan(strip, g, x, func(span, place, _ []float32) { p.copy(span, place) })
 }

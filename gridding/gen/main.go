@@ -2,7 +2,11 @@
 // says what each one does.
 package main
 
-import "github.com/visage/visage/internal/simd/emit"
+import (
+	"github.com/mmcloughlin/avo/operand"
+
+	"github.com/visage/visage/internal/simd/emit"
+)
 
 // These repeat constants of package gridding, which cannot be imported before
 // its kernels exist. Its tests fail if they differ.
@@ -26,19 +30,25 @@ func main() {
 		}
 		addPlane(w)
 		makePlane(w)
-		add(w)
+		correct(w)
+		combine(w, "add", func(dst operand.Mem, src emit.Vec) emit.Vec { return w.Add(src, dst) })
+		combine(w, "copy", func(_ operand.Mem, src emit.Vec) emit.Vec { return src })
 		if w == emit.AVX2 {
 			placeRows(w)
+			prefetch(w)
 		}
 	})
 }
 
-func add(w emit.Width) {
-	w.Func("add", "func(dst, src []float32)")
+// combine replaces each vector of dst by a function of it and of src.
+func combine(w emit.Width, name string, result func(dst operand.Mem, src emit.Vec) emit.Vec) {
+	w.Func(name, "func(dst, src []float32)")
 	dst, src, n := emit.Base("dst"), emit.Base("src"), emit.Len("src")
-	emit.Loop(n, w.Lanes, func() {
-		w.Store(w.Add(w.Load(w.At(dst, 0)), w.At(src, 0)), w.At(dst, 0))
-		emit.Advance(w.Bytes(), dst, src)
+	emit.Loop(n, 2*w.Lanes, func() {
+		for i := range 2 {
+			w.Store(result(w.At(dst, i), w.Load(w.At(src, i))), w.At(dst, i))
+		}
+		emit.Advance(2*w.Bytes(), dst, src)
 	})
 	w.Return()
 }

@@ -36,6 +36,20 @@ func placeRows(w emit.Width) {
 	w.Return()
 }
 
+func prefetch(w emit.Width) {
+	w.Func("prefetch", "func(base uintptr, size int, source *uint32, n int)")
+	base, size, source, n := emit.Arg("base"), emit.Arg("size"), emit.Arg("source"), emit.Arg("n")
+	emit.Loop(n, 1, func() {
+		offset := build.GP64()
+		build.MOVL(operand.Mem{Base: source}, offset.As32())
+		build.SHRQ(operand.U8(1), offset)
+		build.IMULQ(size, offset)
+		build.PREFETCHT0(operand.Mem{Base: base, Index: offset, Scale: 1})
+		emit.Advance(8, source)
+	})
+	w.Return()
+}
+
 // centre turns 32-bit fractions into places from −½ to ½.
 func centre(fractions, signBit, unit emit.Vec) {
 	build.VXORPS(signBit, fractions, fractions)
@@ -52,29 +66,39 @@ func evaluateTaps(w emit.Width) {
 	last := build.GP64()
 	build.IMUL3Q(operand.U32(tapStrideBytes), support, last)
 	build.INCQ(support)
-	emit.Advance(w.Lanes/2-1, n)
-	emit.Loop(n, w.Lanes/2, func() {
-		t := w.Load(w.At(uv, 0))
-		build.VPSLLD(operand.U8(tileBits), t, t)
-		centre(t, signBit, unit)
-		square := w.Mul(t, t)
+	emit.Advance(w.Lanes-1, n)
+	emit.Loop(n, w.Lanes, func() {
+		var places, squares [2]emit.Vec // two vectors share each coefficient
+		for k := range places {
+			t := w.Load(w.At(uv, k))
+			build.VPSLLD(operand.U8(tileBits), t, t)
+			centre(t, signBit, unit)
+			places[k], squares[k] = t, w.Mul(t, t)
+		}
 		low, high, c, left := emit.Copy(taps), build.GP64(), emit.Copy(polynomials), emit.Copy(support)
 		build.LEAQ(operand.Mem{Base: taps, Index: last, Scale: 1, Disp: -tapStrideBytes}, high)
 		emit.Loop(left, 2, func() {
-			term := func(i int) emit.Vec { return w.Broadcast(operand.Mem{Base: c, Disp: 4 * i}) }
-			odd, even := term(0), term(1)
-			for i := 2; i < tapTerms; i += 2 {
-				w.Horner(odd, square, term(i))
-				w.Horner(even, square, term(i+1))
+			var sums [2][2]emit.Vec // of the odd and the even powers
+			for i := range tapTerms {
+				term := w.Broadcast(operand.Mem{Base: c, Disp: 4 * i})
+				for k := range sums {
+					if i < 2 {
+						sums[k][i] = w.Load(term)
+					} else {
+						w.Horner(sums[k][i%2], squares[k], term)
+					}
+				}
 			}
-			odd = w.Mul(odd, t)
-			w.Store(w.Add(even, odd), w.At(low, 0))
-			w.Store(w.Sub(even, odd), w.At(high, 0))
+			for k, sum := range sums {
+				odd := w.Mul(sum[0], places[k])
+				w.Store(w.Add(sum[1], odd), w.At(low, k))
+				w.Store(w.Sub(sum[1], odd), w.At(high, k))
+			}
 			emit.Advance(tapStrideBytes, low)
 			emit.Advance(-tapStrideBytes, high)
 			emit.Advance(4*tapTerms, c)
 		})
-		emit.Advance(w.Bytes(), uv, taps)
+		emit.Advance(2*w.Bytes(), uv, taps)
 	})
 	w.Return()
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 
 	"github.com/visage/visage/internal/simd/emit"
 )
@@ -71,4 +72,20 @@ func makePlane(w emit.Width) {
 		w.Store(w.Mul(cos, canvas), re)
 		w.Store(w.Mul(sin, canvas), im)
 	})
+}
+
+func correct(w emit.Width) {
+	w.Func("correct", "func(dst, src, correction []float32, dstStride, srcStride, correctionStride, n int, scale float32)")
+	var pointers, strides [3]reg.Register
+	for i, name := range []string{"dst", "src", "correction"} {
+		pointers[i], strides[i] = emit.Base(name), emit.Arg(name+"Stride")
+	}
+	scale := w.Broadcast(build.Load(build.Param("scale"), build.XMM()))
+	emit.Loop(emit.Arg("n"), 1, func() {
+		w.Store(w.Mul(w.Mul(scale, w.At(pointers[1], 0)), w.At(pointers[2], 0)), w.At(pointers[0], 0))
+		for i, pointer := range pointers {
+			build.LEAQ(operand.Mem{Base: pointer, Index: strides[i], Scale: 4}, pointer)
+		}
+	})
+	w.Return()
 }

@@ -1041,7 +1041,7 @@ done36:
 	RET
 
 // func transposeAVX2(dst []float32, src []float32, dstRows []int32, srcRows []int32)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·transposeAVX2(SB), $0-96
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -1052,6 +1052,38 @@ TEXT ·transposeAVX2(SB), $0-96
 	JL   done38
 
 loop37:
+	MOVLQSX        192(SI), DI
+	PREFETCHT0     (CX)(DI*4)
+	MOVLQSX        192(BX), DI
+	PREFETCHT0     (AX)(DI*4)
+	MOVLQSX        196(SI), DI
+	PREFETCHT0     (CX)(DI*4)
+	MOVLQSX        196(BX), DI
+	PREFETCHT0     (AX)(DI*4)
+	MOVLQSX        200(SI), DI
+	PREFETCHT0     (CX)(DI*4)
+	MOVLQSX        200(BX), DI
+	PREFETCHT0     (AX)(DI*4)
+	MOVLQSX        204(SI), DI
+	PREFETCHT0     (CX)(DI*4)
+	MOVLQSX        204(BX), DI
+	PREFETCHT0     (AX)(DI*4)
+	MOVLQSX        208(SI), DI
+	PREFETCHT0     (CX)(DI*4)
+	MOVLQSX        208(BX), DI
+	PREFETCHT0     (AX)(DI*4)
+	MOVLQSX        212(SI), DI
+	PREFETCHT0     (CX)(DI*4)
+	MOVLQSX        212(BX), DI
+	PREFETCHT0     (AX)(DI*4)
+	MOVLQSX        216(SI), DI
+	PREFETCHT0     (CX)(DI*4)
+	MOVLQSX        216(BX), DI
+	PREFETCHT0     (AX)(DI*4)
+	MOVLQSX        220(SI), DI
+	PREFETCHT0     (CX)(DI*4)
+	MOVLQSX        220(BX), DI
+	PREFETCHT0     (AX)(DI*4)
 	MOVLQSX        (SI), DI
 	MOVLQSX        16(SI), R8
 	VBROADCASTF128 (CX)(DI*4), Y0

@@ -1,5 +1,11 @@
 package fft
 
+import "slices"
+
+// lookahead is how many blocks ahead the vector kernel prefetches. It reads that
+// far past the end of its tables.
+const lookahead = 6
+
 // Transposition moves values between two layouts, A and B, in blocks of 8×8:
 // value j of a block's row i in A is value i of its row j in B. It is safe for
 // concurrent use once built.
@@ -24,6 +30,7 @@ func (t *Transposition) Add(n int, rowA, rowB func(int) int) {
 			}
 		}
 	}
+	t.rowsA, t.rowsB = slices.Grow(t.rowsA, 8*lookahead), slices.Grow(t.rowsB, 8*lookahead)
 }
 
 // ToB copies the blocks from a to b.

@@ -178,6 +178,9 @@ func copyVectors(w emit.Width) {
 	w.Return()
 }
 
+// lookahead repeats the constant of package fft.
+const lookahead = 6
+
 // transpose works on blocks of 8×8, which also make up those of wider vectors.
 func transpose(w emit.Width) {
 	w.Func("transpose", "func(dst, src []float32, dstRows, srcRows []int32)")
@@ -194,6 +197,10 @@ func transpose(w emit.Width) {
 		return v
 	}
 	emit.Loop(n, 8, func() {
+		for i := range 8 {
+			build.PREFETCHT0(row(src, srcRows, 8*lookahead+i))
+			build.PREFETCHT0(row(dst, dstRows, 8*lookahead+i))
+		}
 		var halves [2][4]emit.Vec // four columns of rows i and i+4
 		for i := range 4 {
 			low, high := row(src, srcRows, i), row(src, srcRows, i+4)
