@@ -56,6 +56,7 @@ func (w workload) prepare(arena *device.Arena, model *unet.Model, noisy, clean [
 	if err = errors.Join(err, arena.Err()); err != nil {
 		return nil, nil, err
 	}
+	run = arena.Record(run).Run
 	run()
 	result = make([]float32, out.Len)
 	return run, result, d.Download(result, out)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/visage/visage/internal/device"
-	"github.com/visage/visage/internal/parallel"
 )
 
 const (
@@ -22,9 +21,9 @@ var (
 )
 
 // eachChunk covers each of batch items of n numbers with ranges [lo, hi).
-func eachChunk(batch, n int, body func(job, item, lo, hi int)) {
+func (p *processor) eachChunk(batch, n int, body func(job, item, lo, hi int)) {
 	chunks := ceilDiv(n, chunk)
-	parallel.For(batch*chunks, func(_, job int) {
+	p.spread(batch*chunks, func(job int, _ *worker) {
 		lo := job % chunks * chunk
 		body(job, job/chunks, lo, min(n, lo+chunk))
 	})
@@ -56,7 +55,8 @@ func factor(values []float32, at, n int) []float32 {
 
 func (p *processor) Combine(dst device.Buffer, batch int, terms ...device.Term) {
 	n := dst.Len / batch
-	eachChunk(batch, n, func(_, item, lo, hi int) {
+	terms = slices.Clone(terms)
+	p.eachChunk(batch, n, func(_, item, lo, hi int) {
 		var gain [device.MaxTerms]float32
 		var x, y [device.MaxTerms][]float32
 		for i := range terms {
@@ -74,13 +74,8 @@ func (p *processor) Combine(dst device.Buffer, batch int, terms ...device.Term) 
 	})
 }
 
-// partialSums returns space for n sums that total then adds.
-func (p *processor) partialSums(n int) []float64 {
-	p.sums = slices.Grow(p.sums[:0], n)[:n]
-	return p.sums
-}
-
-// total adds up equally many partial sums for each element of dst.
+// total adds up equally many partial sums for each element of dst, in order,
+// so that the result does not depend on the cores.
 func total(dst []float32, sums []float64) {
 	n := len(sums) / len(dst)
 	for item := range dst {
@@ -94,17 +89,17 @@ func total(dst []float32, sums []float64) {
 
 func (p *processor) Dot(dst, a, b device.Buffer) {
 	n := a.Len / dst.Len
-	sums := p.partialSums(dst.Len * ceilDiv(n, chunk))
-	eachChunk(dst.Len, n, func(job, item, lo, hi int) {
+	sums := make([]float64, dst.Len*ceilDiv(n, chunk))
+	p.eachChunk(dst.Len, n, func(job, item, lo, hi int) {
 		sums[job] = p.dot(a.Host[item*n:][lo:hi], b.Host[item*n:][lo:hi])
 	})
-	total(dst.Host, sums)
+	p.then(func() { total(dst.Host, sums) })
 }
 
 func (p *processor) Noise(dst, keys device.Buffer) {
 	batch := keys.Len / 2
 	n := dst.Len / batch
-	eachChunk(batch, n, func(_, item, lo, hi int) {
+	p.eachChunk(batch, n, func(_, item, lo, hi int) {
 		key := uint64(math.Float32bits(keys.Host[2*item])) | uint64(math.Float32bits(keys.Host[2*item+1]))<<32
 		out, whole := dst.Host[item*n:][lo:hi], (hi-lo)/line*line
 		p.noise(out[:whole], key, lo/2)
@@ -113,16 +108,16 @@ func (p *processor) Noise(dst, keys device.Buffer) {
 }
 
 func (p *processor) Add(dst, a, b device.Buffer) {
-	eachChunk(1, dst.Len, func(_, _, lo, hi int) { p.add(dst.Host[lo:hi], a.Host[lo:hi], b.Host[lo:hi]) })
+	p.eachChunk(1, dst.Len, func(_, _, lo, hi int) { p.add(dst.Host[lo:hi], a.Host[lo:hi], b.Host[lo:hi]) })
 }
 
 func (p *processor) Adam(state device.AdamState, h device.AdamSettings) {
-	norm := math.Sqrt(float64(state.SquaredNorm.Host[0]))
-	if math.IsNaN(norm) || math.IsInf(norm, 0) {
-		return
-	}
-	scale := min(h.GradientScale, float32(float64(h.Clip)/norm))
-	eachChunk(1, state.Weights.Len, func(_, _, lo, hi int) {
+	p.eachChunk(1, state.Weights.Len, func(_, _, lo, hi int) {
+		norm := math.Sqrt(float64(state.SquaredNorm.Host[0]))
+		if math.IsNaN(norm) || math.IsInf(norm, 0) {
+			return
+		}
+		scale := min(h.GradientScale, float32(float64(h.Clip)/norm))
 		p.adam(state.Weights.Host[lo:hi], state.Mean.Host[lo:hi], state.Square.Host[lo:hi], state.Average.Host[lo:hi],
 			state.Gradient.Host[lo:hi], scale, 1-h.Beta1, 1-h.Beta2, h.Epsilon, state.Rate.Host[0], state.AverageRate.Host[0])
 	})

@@ -27,7 +27,8 @@ func square(batch, side int) device.Shape {
 func fastest(b *testing.B, name string, operations int, prepare func(*device.Arena) func()) {
 	b.Helper()
 	b.Run(name, func(b *testing.B) {
-		run := prepare(&device.Arena{Device: cpu.New()})
+		arena := &device.Arena{Device: cpu.New()}
+		run := arena.Record(prepare(arena)).Run
 		run()
 		var best float64
 		for b.Loop() {

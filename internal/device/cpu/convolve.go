@@ -40,14 +40,18 @@ type weightView struct {
 
 // panel copies one tap's weights, for line outputs from out on, to dst[in][line].
 func (w weightView) panel(dst []float32, tap, out, inputs int) {
-	for in := range inputs {
-		row, src := (*[line]float32)(dst[in*line:]), w.values[w.first+tap*w.tapStride+in*w.inStride+out*w.outStride:]
-		if w.outStride == 1 {
-			copy(row[:], src)
-			continue
+	src := w.values[w.first+tap*w.tapStride+out*w.outStride:]
+	if w.outStride == 1 {
+		for in := range inputs {
+			copy(dst[in*line:], src[in*w.inStride:][:line])
 		}
-		for j := range row {
-			row[j] = src[j*w.outStride]
+		return
+	}
+	for j := 0; j < line; j += 4 { // a transposition, since inStride is 1
+		a, b, c, d := src[j*w.outStride:][:inputs], src[(j+1)*w.outStride:][:inputs], src[(j+2)*w.outStride:][:inputs], src[(j+3)*w.outStride:][:inputs]
+		for in := range a {
+			four := dst[in*line+j : in*line+j+4 : in*line+j+4]
+			four[0], four[1], four[2], four[3] = a[in], b[in], c[in], d[in]
 		}
 	}
 }
@@ -108,10 +112,12 @@ func (p *processor) WeightGradient(dWeights, dBias, x, dy device.Buffer, c devic
 			p.add(dst, dst, shares[at:])
 		}
 	}
-	eachChunk(1, n, func(_, _, lo, hi int) { sum(dWeights.Host[lo:hi], lo) })
-	if dBias.Len > 0 {
-		sum(dBias.Host[:c.Out], n)
-	}
+	p.eachChunk(1, n, func(job, _, lo, hi int) {
+		sum(dWeights.Host[lo:hi], lo)
+		if job == 0 && dBias.Len > 0 {
+			sum(dBias.Host[:c.Out], n)
+		}
+	})
 }
 
 // sumRows sets dst to the sum of up to run rows that are as long as it, or adds that to it.

@@ -12,15 +12,14 @@ import (
 	"github.com/visage/visage/internal/simd"
 )
 
-// processor is a device whose kernels have finished when their call returns.
+// processor is a device whose calls have finished when they return.
 type processor struct {
 	kernels
 	level     simd.Level
 	available int // float32 values that Alloc may still hand out
 	workers   []*worker
 	shared    scratch
-	starts    []int     // of the runs of spreadBlocks
-	sums      []float64 // partial sums, added in order so that results repeat
+	recording *program // nil unless Record is running
 }
 
 // New returns a device that uses the kernels of simd.Active.
@@ -36,16 +35,9 @@ func (p *processor) Name() string {
 func (p *processor) BatchPixels() int { return parallel.Workers() << 17 }
 
 func (p *processor) Close() error {
-	p.workers, p.shared, p.sums = nil, nil, nil
+	p.workers, p.shared = nil, nil
 	return nil
 }
-
-type program func()
-
-func (body program) Run() { body() }
-func (program) Free()     {}
-
-func (p *processor) Record(body func()) (device.Program, error) { return program(body), nil }
 
 func (p *processor) Alloc(kind device.Kind, n int) (device.Buffer, error) {
 	if n > p.available {

@@ -56,18 +56,16 @@ func (f *filter) convolve(dst, src []float32) {
 		}
 		return batch[i*n:][:n]
 	}
-	for len(f.private) < workers {
-		f.private = append(f.private, nil)
-	}
 	whole := ceilDiv(f.shape.Batch, 2) / workers * workers
-	parallel.For(whole, func(worker, pair int) {
-		if f.private[worker] == nil {
-			f.private[worker] = f.convolver.NewScratch()
+	for len(f.private) < min(whole, workers) {
+		f.private = append(f.private, f.convolver.NewScratch())
+	}
+	f.p.spread(min(whole, workers), func(job int, _ *worker) {
+		for i := 2 * job; i < 2*whole; i += 2 * workers {
+			f.convolver.ApplySerial(f.private[job], item(dst, i), item(dst, i+1), item(src, i), item(src, i+1), f.spectrum)
 		}
-		i := 2 * pair
-		f.convolver.ApplySerial(f.private[worker], item(dst, i), item(dst, i+1), item(src, i), item(src, i+1), f.spectrum)
 	})
 	for i := 2 * whole; i < f.shape.Batch; i += 2 {
-		f.convolver.ApplyPair(item(dst, i), item(dst, i+1), item(src, i), item(src, i+1), f.spectrum)
+		f.p.alone(func() { f.convolver.ApplyPair(item(dst, i), item(dst, i+1), item(src, i), item(src, i+1), f.spectrum) })
 	}
 }

@@ -85,7 +85,7 @@ func (p *processor) Estimate(mean, deviation, raw, z device.Buffer, s device.Sha
 }
 
 func (p *processor) Loss(loss, dRaw, raw, z, clean device.Buffer, s device.Shape) {
-	w, sums := s.Width, p.partialSums(bands(s))
+	w, sums := s.Width, make([]float64, bands(s))
 	p.eachBand(s, 5, func(job, lo, hi int, space []float32) {
 		in, losses := carvePlanes(&space, w), carve(&space, w)
 		var sum float64
@@ -99,5 +99,5 @@ func (p *processor) Loss(loss, dRaw, raw, z, clean device.Buffer, s device.Shape
 		}
 		sums[job] = sum
 	})
-	total(loss.Host[:s.Batch], sums)
+	p.then(func() { total(loss.Host[:s.Batch], sums) })
 }

@@ -13,7 +13,7 @@ const patchBlock = 48
 
 func (p *processor) packStrided(dst []float32, w weightView, c device.Conv) {
 	panels := c.Out / line
-	parallel.For(panels, func(_, panel int) {
+	p.spread(panels, func(panel int, _ *worker) {
 		for tap := range 4 {
 			at := panel*4 + tap
 			if c.Stencil == device.Up {

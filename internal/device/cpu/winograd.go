@@ -15,7 +15,12 @@ const (
 	positions = span * span
 )
 
-var tileBlock = 24
+// The most tiles in a block, and the most input channels in a job of the gradient.
+const (
+	tileBlock     = 24
+	gradientBlock = 64
+	gradientDepth = 64
+)
 
 // stagger is the distance between positions that hold n numbers each. An odd
 // number of cache lines keeps them from competing for one set of the cache.
@@ -119,9 +124,8 @@ func (p *processor) packWinograd(dst []float32, w weightView, c device.Conv) {
 func (p *processor) convolveWinograd(dst, x, packed []float32, c device.Conv, s device.Shape, e *epilogue) {
 	t, widest := newTiling(s), max(c.In, c.Out)
 	input := source{values: x, channels: c.In, halo: 1, transform: p.transformInput, depth: c.In}
-	block := tileBlock
-	stride := stagger(block * widest)
-	p.spreadBlocks(t.count, block, func(first, n, end int, w *worker) {
+	stride := stagger(tileBlock * widest)
+	p.spreadBlocks(t.count, tileBlock, func(first, n, end int, w *worker) {
 		space := w.take(positions*widest + (positions+1)*stride)
 		// Each position's products overwrite the inputs of the one before.
 		edge, products := carve(&space, positions*widest), space
@@ -157,27 +161,25 @@ func (p *processor) storeTile(dst, products []float32, stride int, t *tiling, at
 	}
 }
 
-var gradientBlock, gradientDepth = 32, 32
-
 // gradientWinograd runs the forward pass's stages in reverse: the gradient is
 // Gᵀ[Σ (Bᵀ·x·B) ⊙ (A·dy·Aᵀ)]G, summed over tiles. A job takes one share of
 // the tiles and one group of input channels, so that its sums stay in cache.
 func (p *processor) gradientWinograd(x, dy []float32, c device.Conv, s device.Shape) []float32 {
 	t, widest := newTiling(s), max(c.In, c.Out)
 	groups, workers := ceilDiv(c.In, gradientDepth), parallel.Workers()
-	count := workers
-	if groups%workers == 0 {
-		count = 1
+	group := ceilDiv(c.In, groups*line) * line
+	count := 1 // of shares, each of which costs a copy of the sums
+	for count*groups%workers != 0 && count < t.count/8 {
+		count++
 	}
-	count = min(count, ceilDiv(t.count, 8))
 	size := c.Weights() + c.Out
 	shares := p.shared.take(count * size)
-	xStride, dyStride, sumStride := stagger(gradientBlock*gradientDepth), stagger(gradientBlock*c.Out), stagger(gradientDepth*c.Out)
+	xStride, dyStride, sumStride := stagger(gradientBlock*group), stagger(gradientBlock*c.Out), stagger(group*c.Out)
 	p.spread(count*groups, func(job int, w *worker) {
 		space := w.take(positions * (widest + xStride + dyStride + sumStride))
 		edge, xs, dys, sums := carve(&space, positions*widest), carve(&space, positions*xStride), carve(&space, positions*dyStride), space
-		share, lowest := job/groups, job%groups*gradientDepth
-		depth, out := min(gradientDepth, c.In-lowest), shares[share*size:][:size]
+		share, lowest := job/groups, job%groups*group
+		depth, out := min(group, c.In-lowest), shares[share*size:][:size]
 		input := source{values: x, channels: c.In, halo: 1, transform: p.transformInput, lowest: lowest, depth: depth}
 		output := source{values: dy, channels: c.Out, transform: p.adjointOutput, depth: c.Out}
 		lo, hi := share*t.count/count, (share+1)*t.count/count

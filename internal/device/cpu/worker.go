@@ -17,25 +17,21 @@ type worker struct {
 	_ [line]float32 // keeps workers off each other's cache lines
 }
 
-// spread runs n jobs on all cores.
-func (p *processor) spread(n int, job func(i int, w *worker)) {
-	for len(p.workers) < parallel.Workers() {
-		p.workers = append(p.workers, &worker{})
-	}
-	parallel.For(n, func(id, i int) { job(i, p.workers[id]) })
-}
-
-// spreadBlocks covers [0, n) with blocks of at most size. A core takes a run of
-// neighbouring blocks, which ends at end, so that it knows what it reads next.
-// Runs get shorter towards the last, so that the cores finish together.
+// spreadBlocks covers [0, n) with blocks of at most size, smaller if that gives
+// each core as many. A core takes a run of neighbouring blocks, which ends at
+// end, so that it knows what it reads next. Runs get shorter towards the last,
+// so that the cores finish together.
 func (p *processor) spreadBlocks(n, size int, block func(first, count, end int, w *worker)) {
-	p.starts = append(p.starts[:0], 0)
+	workers := parallel.Workers()
+	blocks := ceilDiv(ceilDiv(n, size), workers) * workers
+	size = max(6, ceilDiv(n, max(1, 2*blocks))*2) // multiply is at its best on 6 or 4 rows at a time
+	starts := []int{0}
 	for done := 0; done < n; {
-		done += size * max(1, (n-done)/size/(2*parallel.Workers()))
-		p.starts = append(p.starts, min(done, n))
+		done += size * max(1, (n-done)/size/(2*workers))
+		starts = append(starts, min(done, n))
 	}
-	p.spread(len(p.starts)-1, func(i int, w *worker) {
-		for first, end := p.starts[i], p.starts[i+1]; first < end; first += size {
+	p.spread(len(starts)-1, func(i int, w *worker) {
+		for first, end := starts[i], starts[i+1]; first < end; first += size {
 			block(first, min(size, end-first), end, w)
 		}
 	})
