@@ -19,8 +19,8 @@ import (
 )
 
 // numberedProducts is a diffusion run whose images are each filled with a number of their own.
-func numberedProducts() Products {
-	grid := sky.Grid{Width: 20, Height: 20, Cell: sky.Arcsec}
+func numberedProducts(size int) Products {
+	grid := sky.Grid{Width: size, Height: size, Cell: sky.Arcsec}
 	filled := func(value float32) *sky.Image {
 		return &sky.Image{Grid: grid, Pix: slices.Repeat([]float32{value}, grid.Len())}
 	}
@@ -42,7 +42,7 @@ func numberedProducts() Products {
 
 func TestEachProductHoldsItsImageUnitAndBeam(t *testing.T) {
 	prefix := filepath.Join(t.TempDir(), "new", "x")
-	if err := numberedProducts().Write(t.Context(), prefix, false); err != nil {
+	if err := numberedProducts(20).Write(t.Context(), prefix, false); err != nil {
 		t.Fatal(err)
 	}
 	for name, want := range map[string]struct{ value, beam float64 }{
@@ -63,14 +63,14 @@ func TestEachProductHoldsItsImageUnitAndBeam(t *testing.T) {
 	if err := json.Unmarshal(text, &summary); err != nil || summary.Version != 1 || summary.Methods[1].Peak != 8 {
 		t.Errorf("the summary is %s: %v", text, err)
 	}
-	if err := numberedProducts().Write(t.Context(), prefix, false); !errors.Is(err, fs.ErrExist) {
+	if err := numberedProducts(20).Write(t.Context(), prefix, false); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("writing again gave %v", err)
 	}
 }
 
 func TestProductsPassFitsverify(t *testing.T) {
 	fitsverify, prefix := testenv.Program(t, "fitsverify"), filepath.Join(t.TempDir(), "x")
-	if err := numberedProducts().Write(t.Context(), prefix, false); err != nil {
+	if err := numberedProducts(20).Write(t.Context(), prefix, false); err != nil {
 		t.Fatal(err)
 	}
 	paths, _ := filepath.Glob(prefix + "*.fits")
@@ -83,13 +83,23 @@ func TestProductsPassFitsverify(t *testing.T) {
 func TestProductsThatFailLeaveNoFile(t *testing.T) {
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	broken := numberedProducts()
+	broken := numberedProducts(20)
 	broken.Result.Final().ModelStd = nil
 	folder := t.TempDir()
 	prefix := filepath.Join(folder, "x")
-	for _, err := range []error{numberedProducts().Write(cancelled, prefix, false), broken.Write(t.Context(), prefix, false)} {
+	for _, err := range []error{numberedProducts(20).Write(cancelled, prefix, false), broken.Write(t.Context(), prefix, false)} {
 		if left, _ := os.ReadDir(folder); err == nil || len(left) > 0 {
 			t.Errorf("got the error %v and the files %v", err, left)
+		}
+	}
+}
+
+func BenchmarkWriteCleanProducts(b *testing.B) {
+	p, prefix := numberedProducts(1024), filepath.Join(b.TempDir(), "x")
+	p.Settings.Method, p.Result.Reconstructions = "multiscale", p.Result.Reconstructions[:1]
+	for b.Loop() {
+		if err := p.Write(b.Context(), prefix, true); err != nil {
+			b.Fatal(err)
 		}
 	}
 }

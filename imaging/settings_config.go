@@ -163,7 +163,7 @@ func parseConfig(text string) (configFile, error) {
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return configFile{}, nil
 	} else if err != nil {
-		return configFile{}, err
+		return configFile{}, fmt.Errorf(`%w; write only lines of "key: value", with plain spaces and no tabs`, err)
 	}
 	var more any
 	if err := decoder.Decode(&more); more != nil || err != nil && !errors.Is(err, io.EOF) {

@@ -89,6 +89,7 @@ func TestBadConfigsNameTheCause(t *testing.T) {
 		"robust: 0,5":                         `robust: "0,5" is not a number`,
 		"gain:":                               "gain: no value",
 		"gain: {a: 1}":                        "gain takes a plain value",
+		"simulate:\n\ttrack: 1h":              "no tabs",
 		"size:64":                             "a space after the colon",
 		"size: 64\n---\ngain: 1":              "one YAML document",
 		"version: 2\nfuture: 1":               "its version is 2",

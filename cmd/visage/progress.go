@@ -60,7 +60,11 @@ func (c *stageClock) status(total int, now time.Time) string {
 		return ""
 	}
 	left := float64(now.Sub(c.start)) * float64(max(0, total-c.latest)) / float64(c.latest-c.first)
-	return fmt.Sprintf(" %d%%, %s left", 100*min(c.latest, total)/total, time.Duration(left).Round(time.Second))
+	status := fmt.Sprintf(" %d%%", 100*min(c.latest, total)/total)
+	if left := time.Duration(left).Round(time.Second); left > 0 {
+		status += fmt.Sprintf(", %s left", left)
+	}
+	return status
 }
 
 // lineDisplay names each stage once, and then reports on those that last.
