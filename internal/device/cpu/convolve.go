@@ -43,7 +43,8 @@ func (w weightView) panel(dst []float32, tap, out, inputs int) {
 	src := w.values[w.first+tap*w.tapStride+out*w.outStride:]
 	if w.outStride == 1 {
 		for in := range inputs {
-			copy(dst[in*line:], src[in*w.inStride:][:line])
+			row := [line]float32(src[in*w.inStride:]) // through a variable, the copy is inlined
+			*(*[line]float32)(dst[in*line:]) = row
 		}
 		return
 	}

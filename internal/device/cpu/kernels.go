@@ -32,8 +32,8 @@ type transform func(dst, src []float32, dstRow, dstColumn, srcRow, srcColumn, n 
 var portable = kernels{
 	lanes:    line,
 	multiply: multiply, finish: finish,
-	transformInput: inputMatrix.apply, transformWeights: weightMatrix.apply, transformOutput: transformOutput,
-	adjointOutput: outputMatrix.transposed().apply, adjointWeights: weightMatrix.transposed().apply,
+	transformInput: inputSide.apply, transformWeights: weightSide.apply, transformOutput: transformOutput,
+	adjointOutput: adjointOutputSide.apply, adjointWeights: adjointWeightSide.apply,
 	add: add, combine: combine, dot: dot, noise: noise, blur: blur,
 	features: features, estimate: estimate, loss: loss, adam: adam,
 }
