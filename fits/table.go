@@ -119,6 +119,15 @@ func (c *Column) Float(row []byte, i int, fallback float64) float64 {
 	return value
 }
 
+// Bits returns the first eight elements of a column of bits, from the highest
+// bit down, or fallback if the column is absent.
+func (c *Column) Bits(row []byte, fallback byte) byte {
+	if c.Len() == 0 {
+		return fallback
+	}
+	return row[c.offset]
+}
+
 // Text returns the characters in a row, without padding.
 func (c *Column) Text(row []byte) string {
 	if c.Len() == 0 || c.encoding.Bitpix != 0 {

@@ -80,7 +80,8 @@ func (c *Cube) place(h *Header, width, height int) (sky.Grid, orientation, error
 	if longitude.isLatitude() {
 		longitude, latitude, m[0], m[1] = latitude, longitude, m[1], m[0]
 	}
-	if !longitude.isLongitude() || !latitude.isLatitude() || !(h.Has("CDELT1") || h.Has("CD1_1") || h.Has("CD1_2")) {
+	scaled := h.Has("CDELT1") || h.Has("CD1_1") || h.Has("CD1_2")
+	if !scaled || !longitude.isLongitude() || !latitude.isLatitude() {
 		c.RefX, c.RefY = float64(width/2), float64(height/2)
 		return sky.Grid{Width: width, Height: height}, orientation{}, nil
 	}

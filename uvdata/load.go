@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
 )
@@ -115,7 +116,7 @@ func newTable(rows int, cuts []cut) table {
 	for _, part := range cuts {
 		samples := rows * len(part.freq)
 		t.bands = append(t.bands, Band{
-			Window: part.window, Freq: part.freq, Vis: make([]complex64, samples), Weight: make([]float32, samples),
+			Window: part.window, Freq: part.freq, Vis: memory.Make[complex64](samples), Weight: memory.Make[float32](samples),
 		})
 	}
 	return t
@@ -156,10 +157,11 @@ func (s *Set) addUnlistedStations(tables []table) {
 	eachUnlisted := func(visit func(station *int32)) {
 		for _, t := range tables {
 			for r := range t.rows {
-				for _, station := range [2]*int32{&t.rows[r].Station1, &t.rows[r].Station2} {
-					if *station >= listed {
-						visit(station)
-					}
+				if station := &t.rows[r].Station1; *station >= listed {
+					visit(station)
+				}
+				if station := &t.rows[r].Station2; *station >= listed {
+					visit(station)
 				}
 			}
 		}

@@ -15,6 +15,7 @@ type block struct {
 	*reader
 	encoding fits.Encoding
 	raw      []byte
+	hits     []hit
 }
 
 func (r *reader) NewBlock() uvdata.Block { return &block{reader: r, encoding: r.primary.Encoding()} }
@@ -37,6 +38,7 @@ func (b *block) Read(span uvdata.Span, rows []uvdata.Row) error {
 			Station1: b.stations.find(subarray, first, listed), Station2: b.stations.find(subarray, second, listed),
 		}
 	}
+	b.findHits(rows)
 	return nil
 }
 
@@ -52,9 +54,13 @@ func (b *block) Samples(window, product int, channels []int, vis []complex64, we
 		}
 		start += b.groups.Size
 	}
+	b.applyFlags(window, product, channels, weight)
 }
 
 // decodeTriples decodes samples that are three float32 in a row, stride bytes apart.
+// Inlined, its loop would run out of registers.
+//
+//go:noinline
 func decodeTriples(raw []byte, stride int, channels []int, vis []complex64, weight []float32) {
 	vis, weight = vis[:len(channels)], weight[:len(channels)]
 	for i, channel := range channels {

@@ -125,6 +125,13 @@ func stationTable(cards []string, rows ...[]any) []byte {
 
 func station(name string, number int32) []any { return []any{name, [3]float64{}, number} }
 
+// flagTable has one row. Its numbers are the source, subarray and frequency
+// setup, then pairs of stations, IFs and channels.
+func flagTable(version int, numbers [9]int32, days [2]float32, products byte) []byte {
+	return fitstest.Table("AIPS FG", []string{"SOURCE:1J", "SUBARRAY:1J", "FREQ ID:1J", "ANTS:2J", "IFS:2J", "CHANS:2J", "TIME RANGE:2E", "PFLAGS:4X"},
+		[]string{fmt.Sprint("EXTVER=", version)}, []any{numbers, days, products})
+}
+
 var threeSources = fitstest.Table("AIPS SU", []string{"ID. NO.:1J", "SOURCE:8A", "FREQOFF:1D", "RAEPO:1D", "DECEPO:1D", "EPOCH:1D"}, nil,
 	[]any{int32(1), "3C286   ", []float64{0, 202.8, 30.5, 2000}},
 	[]any{int32(4), "Sgr A*  ", []float64{2e6, 265.6, -29, 1950}},

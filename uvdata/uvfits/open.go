@@ -1,12 +1,14 @@
 // Package uvfits reads and writes UVFITS: visibilities as FITS random groups,
-// with AIPS's tables of stations, frequencies and sources (AIPS Memo 117).
+// with AIPS's tables of stations, frequencies, sources and flags (AIPS Memo 117).
 // Importing it registers the format with uvdata.
 package uvfits
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/uvdata"
@@ -49,6 +51,7 @@ type reader struct {
 	array      array
 	parameters parameters
 	stations   stationIndex
+	flags      []flag
 	layout     uvdata.Layout
 }
 
@@ -72,6 +75,7 @@ func NewReader(ctx context.Context, file *fits.File) (uvdata.Reader, error) {
 		return nil, err
 	}
 	r.readStations()
+	r.readFlags()
 	return r, r.index(ctx)
 }
 
@@ -85,7 +89,7 @@ func (r *reader) readHDUs() error {
 		switch name := hdu.Text("EXTNAME"); {
 		case r.primary == nil:
 			r.primary = hdu
-		case hdu.IsTable() && (name == "AIPS AN" || name == "AIPS FQ" || name == "AIPS SU"):
+		case hdu.IsTable() && (name == "AIPS AN" || name == "AIPS FQ" || name == "AIPS SU" || name == "AIPS FG"):
 			var t table
 			if t.Table, err = hdu.Table(); err != nil {
 				return err
@@ -99,11 +103,11 @@ func (r *reader) readHDUs() error {
 	return r.Verify()
 }
 
-// latest returns the last version of a table.
+// latest returns the highest version of a table.
 func (r *reader) latest(name string) (table, bool) {
 	versions := r.tables[name]
 	if len(versions) == 0 {
 		return table{}, false
 	}
-	return versions[len(versions)-1], true
+	return slices.MaxFunc(versions, func(a, b table) int { return cmp.Compare(a.Int("EXTVER", 1), b.Int("EXTVER", 1)) }), true
 }

@@ -89,6 +89,33 @@ func TestWindowsWithOneHandEach(t *testing.T) {
 	}
 }
 
+func TestFlagTable(t *testing.T) {
+	// Two rows of two IFs of two channels: stations 1 and 2 at 6 h, and 3 and 2 at 12 h.
+	f := withSamples([]int{3, 2, 2, 2}, ones(8), ones(8)).with("DATE-OBS='2023-02-25'").labelled("SOURCE", 1, 1).and(twoIFs)
+	f.rows[1][3], f.rows[1][4] = 3*256+2, 0.5
+	always, everything := [2]float32{-9999, 9999}, flagTable(1, [9]int32{}, [2]float32{}, 0xf0)
+	for name, c := range map[string]struct {
+		table []byte
+		want  string // the weights of each IF
+	}{
+		"a station's RR":   {flagTable(2, [9]int32{3: 3}, always, 0x80), "[2 2 1 1] [2 2 1 1]"},
+		"a baseline":       {flagTable(2, [9]int32{3: 2, 4: 3}, always, 0xf0), "[2 2] [2 2]"},
+		"one time's LL":    {flagTable(2, [9]int32{}, [2]float32{0.25, 0.3}, 0x40), "[1 1 2 2] [1 1 2 2]"},
+		"an IF's channel":  {flagTable(2, [9]int32{1, 1, -1, 0, 0, 2, 2, 2, 0}, always, 0xf0), "[2 2 2 2] [2 0 2 0]"},
+		"cross-hands":      {flagTable(2, [9]int32{}, always, 0x30), "[2 2 2 2] [2 2 2 2]"},
+		"another source":   {flagTable(2, [9]int32{7}, always, 0xf0), "[2 2 2 2] [2 2 2 2]"},
+		"another subarray": {flagTable(2, [9]int32{1: 2}, always, 0xf0), "[2 2 2 2] [2 2 2 2]"},
+	} {
+		set := f.and(c.table, everything).load(t, all)
+		if got := fmt.Sprint(set.Bands[0].Weight, set.Bands[1].Weight); got != c.want {
+			t.Errorf("%s: %s, want %s", name, got, c.want)
+		}
+	}
+	if _, err := uvdata.Load(t.Context(), fitstest.Save(t, f.and(everything).bytes()), all, nil); !errors.Is(err, uvdata.ErrNoData) {
+		t.Errorf("with everything flagged: %v", err)
+	}
+}
+
 func megahertz(set *uvdata.Set) (freq []float64) {
 	for _, band := range set.Bands {
 		for _, f := range band.Freq {
@@ -282,7 +309,7 @@ func TestBadFilesGetClearErrors(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add(plain().bytes(), "", "")
 	f.Add(withSamples([]int{3, 1, 2, 2}, ones(4)).labelled("SOURCE", 1, 4).labelled("FREQSEL", 1, 1).
-		and(twoIFs, threeSources, stationTable(nil, station("BR      ", 2))).bytes(), "4", "0-1")
+		and(twoIFs, threeSources, flagTable(1, [9]int32{3: 2}, [2]float32{}, 0x40), stationTable(nil, station("BR      ", 2))).bytes(), "4", "0-1")
 	f.Fuzz(func(t *testing.T, data []byte, field, list string) {
 		file, err := fits.NewFile(bytes.NewReader(data), int64(len(data)))
 		if err != nil {

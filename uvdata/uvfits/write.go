@@ -98,7 +98,7 @@ func (w *writer) cards(rows int) []fits.Card {
 			fits.Axis{Type: "COMPLEX", Value: 1, Step: 1}, fits.Axis{Type: "STOKES", Value: float64(uvdata.StokesI), Step: 1},
 			fits.Axis{Type: "FREQ", Value: w.ladders[0].frequency(), Step: w.ladders[0].step}, fits.Axis{Type: "IF", Value: 1, Step: 1},
 			fits.Axis{Type: "RA", Value: ra, Step: 1}, fits.Axis{Type: "DEC", Value: dec, Step: 1}),
-		keywords("EPOCH", frame[1].Value, // AIPS, CASA and DIFMAP look for this, not EQUINOX
+		keywords("EPOCH", frame[1].Value, // what older readers know EQUINOX as
 			"OBJECT", meta.Object, "TELESCOP", meta.Telescope, "INSTRUME", meta.Telescope, "DATE-OBS", w.date(),
 			"BSCALE", 1.0, "BZERO", 0.0, "BUNIT", "JY", "OBSRA", ra, "OBSDEC", dec,
 			"SPECSYS", cmp.Or(meta.SpectralFrame, "TOPOCENT"), "RESTFREQ", meta.RestFrequency, "ORIGIN", "visage"))

@@ -24,8 +24,8 @@ func (w *writer) writeFrequencies() error {
 	}})
 }
 
-// writeStations writes an AN table with every column and keyword that AIPS and
-// CASA insist on. Mounts are alt-azimuth and feeds circular, which Stokes I ignores.
+// writeStations writes an AN table with the columns and keywords of AIPS's
+// own. Mounts are alt-azimuth and feeds circular, which Stokes I ignores.
 func (w *writer) writeStations() error {
 	const (
 		nameWidth      = 8
