@@ -30,9 +30,10 @@ const (
 	precision = 1e-7
 
 	// A residual with confusion times the thermal noise may be all sidelobes.
-	// A trial then lowers the peak to trialDepth of itself, and stands if the
-	// noise falls to trialSuccess of itself, as true noise would not.
-	confusion, trialDepth, trialSuccess = 2, 0.7, 0.82
+	// A trial then lowers the peak to trialDepth of itself. It stands if the
+	// noise falls to trialSuccess of itself, and at most trialNegative of its new
+	// flux is negative: the sky is positive, but errors have both signs.
+	confusion, trialDepth, trialSuccess, trialNegative = 2, 0.7, 0.88, 0.25
 )
 
 // deconvolver holds the state of one call of Deconvolve.
@@ -186,7 +187,7 @@ func (d *deconvolver) plan() cyclePlan {
 		return cyclePlan{stop: ReachedThreshold}
 	}
 	for _, s := range d.scales {
-		s.restrict(significant)
+		s.restrict(significant, significant > threshold)
 	}
 	if peak = highestScore(d.scales); peak <= slack*threshold {
 		return cyclePlan{stop: ReachedThreshold}
@@ -218,7 +219,7 @@ func (d *deconvolver) accept(found []component, plan cyclePlan) bool {
 		return false
 	}
 	noise := Noise(d.next)
-	if plan.trial && !(noise <= trialSuccess*d.noise) {
+	if plan.trial && !(noise <= trialSuccess*d.noise && d.negativeShare(found) <= trialNegative) {
 		d.failedTrial = d.noise
 		return false
 	}
@@ -226,11 +227,24 @@ func (d *deconvolver) accept(found []component, plan cyclePlan) bool {
 	d.found, d.rms, d.noise = append(d.found, found...), min(d.rms, rms), noise
 	for _, c := range found {
 		// Faint components at the mask's rim must not walk it into the noise.
-		if s := d.scales[c.scale]; !plan.masked || !s.used[int(c.y)*s.residual.stride+int(c.x)] {
-			s.use(int(c.x), int(c.y))
+		if s := d.scales[c.scale]; !plan.masked || !s.isUsed(c) {
+			s.use(c)
 		}
 	}
 	return true
+}
+
+// negativeShare is the negative share of the components that lie beside no
+// earlier one, by their effect on the residual.
+func (d *deconvolver) negativeShare(found []component) float64 {
+	var negative, total float64
+	for _, c := range found {
+		if s := d.scales[c.scale]; !s.isUsed(c) {
+			effect := float64(c.flux) * math.Sqrt(float64(s.response))
+			negative, total = negative+max(0, -effect), total+math.Abs(effect)
+		}
+	}
+	return negative / max(total, math.SmallestNonzeroFloat64)
 }
 
 // render sets an image to some components times sign. It overwrites the

@@ -27,6 +27,8 @@ const (
 	// own noise, which is lower unless the weights are natural. That raises its
 	// score by maxBoost at most, since few cells measure that noise.
 	faintScore, maxBoost = 20, 1.4
+	// holeMargin is how far a new source must beat the deepest hole.
+	holeMargin = 1.1
 	// firstScale, in beams, takes emission that is barely resolved.
 	firstScale = 0.7
 )
@@ -153,12 +155,19 @@ func smooth(scales []*scale, residual *sky.Image) {
 }
 
 // restrict bars cells that are far from any component and score below level.
-func (s *scale) restrict(level float64) {
+// For an automatic mask, they must also be positive and beat the deepest hole
+// among them: noise and calibration errors have both signs, but the sky has one.
+func (s *scale) restrict(level float64, positive bool) {
 	least := float32(level) / s.weight
 	pix := s.residual.pix
+	for i := 0; positive && i < len(pix); i++ {
+		if hole := -holeMargin * pix[i]; hole > least && !s.used[i] {
+			least = hole
+		}
+	}
 	parallel.Chunks(len(pix), pixelsPerTask, func(_, lo, hi int) {
 		for i := lo; i < hi; i++ {
-			if !s.used[i] && abs(pix[i]) < least {
+			if abs(pix[i]) < least && !s.used[i] {
 				pix[i] = nan
 			}
 		}
@@ -193,9 +202,11 @@ func fill(values []float32, v float32) {
 // retire bars the scale everywhere.
 func (s *scale) retire() { s.border = s.residual.width }
 
-// use marks a cell and its neighbours.
-func (s *scale) use(x, y int) {
-	p := s.residual
+func (s *scale) isUsed(c component) bool { return s.used[int(c.y)*s.residual.stride+int(c.x)] }
+
+// use marks a component's cell and its neighbours.
+func (s *scale) use(c component) {
+	p, x, y := s.residual, int(c.x), int(c.y)
 	for j := max(0, y-1); j < min(p.height, y+2); j++ {
 		for i := max(0, x-1); i < min(p.width, x+2); i++ {
 			s.used[j*p.stride+i] = true

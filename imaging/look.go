@@ -17,6 +17,8 @@ const (
 	lookZoom                    = 5
 	// A look needs this share of the weight; with less it would see only ghosts.
 	lookWeight = 0.2
+	// Nor can it place anything if the PSF's sidelobes have more than this rms.
+	lookSidelobes = 0.15
 	// lookSamples bounds the work, by skipping rows.
 	lookSamples = 2 << 20
 	// Emission counts above lookSigma times the noise, and above artefactMargin
@@ -89,6 +91,9 @@ func look(ctx context.Context, data *uvdata.Set, grid sky.Grid) (reach float64, 
 	}
 	if err := j.makeDirty(ctx); err != nil {
 		return 0, err
+	}
+	if clean.Noise(j.PSF) > lookSidelobes || j.Beam.Major.In(grid.Cell) > float64(grid.Width)/4 {
+		return 0, nil
 	}
 	found, _, err := j.deconvolve(ctx, true)
 	if err != nil || found.Components == 0 {
