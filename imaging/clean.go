@@ -23,6 +23,9 @@ func init() {
 // side, or up to twice that where the w-term's phase stays below flatPhase.
 const smallImage, flatPhase = 512, 0.1
 
+// poorFit is the rms of residual visibilities, over their noise, that earns a warning.
+const poorFit = 3
+
 // cleaned is a CLEAN reconstruction, with what a sampler needs to start from it.
 type cleaned struct {
 	*Reconstruction
@@ -52,6 +55,11 @@ func (j *job) clean(ctx context.Context, name string) (*cleaned, error) {
 	case clean.OnlyNoise:
 		j.warn("nothing stands above the noise, so the model is empty: check the field and its calibration")
 	case clean.ReachedThreshold:
+		// A taper or a threshold in Jy leaves signal in the data on purpose.
+		misfit := math.Sqrt(fit.Reduced() / varianceBound(j.data.Bands))
+		if misfit > poorFit && !math.IsInf(misfit, 0) && j.settings.Taper == 0 && j.settings.Threshold == 0 {
+			j.warn("CLEAN misses the visibilities by %.0f times their noise, so its sources may be false: check the calibration, and for emission outside the image or the mask", misfit)
+		}
 	}
 	return c, nil
 }

@@ -41,7 +41,7 @@ func newJob(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Prog
 	if s.Beam != (sky.Beam{}) {
 		j.Beam = s.Beam
 	}
-	if cells := j.FittedBeam.Minor.In(j.Grid.Cell); cells < fewestCellsPerBeam {
+	if cells := j.FittedBeam.Minor.In(j.Grid.Cell); cells < fewestCellsPerBeam && j.Grid.Cell > j.coverage.cell() {
 		j.warn("the cell is too large for these baselines, so fluxes are unreliable: use %s or less, or a taper", j.coverage.cell())
 	}
 	if j.FittedBeam.Major.In(j.Grid.Cell) > float64(min(j.Grid.Width, j.Grid.Height))/2 {

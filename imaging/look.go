@@ -22,14 +22,14 @@ const (
 	// lookSamples bounds the work, by skipping rows.
 	lookSamples = 2 << 20
 	// Emission counts above lookSigma times the noise, and above artefactMargin
-	// times the deepest hole as far out: calibration errors make both signs.
+	// times the deepest hole from half as far out: errors have both signs.
 	lookSigma, artefactMargin = 6, 1.5
 	// lookSmoothing, in beams, brings out faint extended emission.
 	lookSmoothing = 3
 )
 
 // lookSettings are those of a fast and shallow CLEAN.
-var lookSettings = Settings{Weight: "briggs", Robust: 1, Accuracy: 1e-3, Niter: 20000, Gain: 0.2, MGain: 0.8, AutoThreshold: 2, AutoMask: 4.5}
+var lookSettings = Settings{Weight: "briggs", Robust: 1, Accuracy: 1e-3, Niter: 20000, Gain: 0.2, MGain: 0.8, AutoThreshold: 2.5, AutoMask: 4.5}
 
 // findEmission returns how far emission reaches from the phase centre along
 // either axis, up to about limit, or 0 if there is none. It cleans ever wider
@@ -137,7 +137,7 @@ func emissionReach(model, residual *sky.Image) float64 {
 		deepest[ring] = max(deepest[ring], deepest[ring+1])
 	}
 	for ring := rings - 1; ring >= 0; ring-- {
-		if brightest[ring] > max(lookSigma*noise, artefactMargin*deepest[ring*2/3]) {
+		if brightest[ring] > max(lookSigma*noise, artefactMargin*deepest[ring/2]) {
 			return float64(ring) + 0.5
 		}
 	}

@@ -241,6 +241,15 @@ func TestAGivenBeamRestoresAndPoorChoicesWarn(t *testing.T) {
 	}
 }
 
+func TestASourceOutsideTheImageEarnsAWarning(t *testing.T) {
+	data := toyData(0.01, toySource{0, 0, 5, 0}, toySource{16, 0, 1, 0})
+	for size, want := range map[int]bool{16: true, 64: false} {
+		if result := mustImage(t, data, cleanSettings("hogbom", size, sky.Arcsec)); warned(result, "misses") != want {
+			t.Errorf("%d pixels: the warnings are %q", size, result.Warnings)
+		}
+	}
+}
+
 func TestRunRefusesWhatItCannotImage(t *testing.T) {
 	data := toyData(0.01)
 	ctx, cancel := context.WithCancel(t.Context())
