@@ -24,13 +24,12 @@ func (p Products) Preview() report.Figure {
 		Title:    cmp.Or(meta.Object, "Unnamed field"),
 		Subtitle: strings.TrimLeft(strings.Join(facts, "  ·  "), " ·"),
 	}
-	// A dirty image has sidelobes of some percent, so a deeper stretch would show only those.
 	dirty := report.Panel{
 		Title: "Dirty image", Note: peakNote(r.Dirty), Image: r.Dirty, Per: "beam", Beam: r.FittedBeam,
-		Scale: report.Brightness(0.05*r.Dirty.Peak(), r.Dirty),
+		Scale: report.Sidelobes(r.Dirty),
 	}
 	if r.Final() == nil {
-		psf := report.Panel{Title: "Point spread function", Image: r.PSF, Scale: report.Brightness(0.05, r.PSF), Beam: r.FittedBeam}
+		psf := report.Panel{Title: "Point spread function", Image: r.PSF, Scale: report.Sidelobes(r.PSF), Beam: r.FittedBeam}
 		figure.Rows = [][]report.Panel{{dirty, psf}}
 		return figure
 	}

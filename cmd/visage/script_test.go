@@ -38,7 +38,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"files": filesCommand, "json": jsonCommand, "point": pointCommand, "peak": peakCommand,
-			"samejson": sameJSONCommand, "cut": cutCommand, "flagall": flagAllCommand,
+			"settings": settingsCommand, "samejson": sameJSONCommand, "cut": cutCommand, "flagall": flagAllCommand,
 		},
 	})
 }
@@ -77,6 +77,13 @@ func lookUp(ts *testscript.TestScript, file, path string) (value any) {
 // samejson FILE FILE PATH asserts that two files have the same value there.
 func sameJSONCommand(ts *testscript.TestScript, _ bool, args []string) {
 	jsonCommand(ts, false, []string{args[0], args[2], fmt.Sprint(lookUp(ts, args[1], args[2]))})
+}
+
+// settings SUMMARY FILE saves a summary's settings as a file of their own.
+func settingsCommand(ts *testscript.TestScript, _ bool, args []string) {
+	text, err := json.Marshal(lookUp(ts, args[0], "settings"))
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), text, 0o600))
 }
 
 // json FILE PATH WANT [TOLERANCE] asserts a value.

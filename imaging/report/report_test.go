@@ -80,7 +80,7 @@ func TestColoursAndTicksAgreeWithTheBar(t *testing.T) {
 		high := math.Pow(10, rapid.Float64Range(-8, 5).Draw(t, "peak"))
 		noise := high * math.Pow(10, rapid.Float64Range(-9, 1).Draw(t, "noise"))
 		m := &sky.Image{Pix: []float32{float32(high), float32(math.NaN())}}
-		for _, scale := range []Scale{Brightness(noise, m), Residual(noise), Uncertainty(m)} {
+		for _, scale := range []Scale{Brightness(noise, m), Residual(noise), Uncertainty(m), Sidelobes(m)} {
 			ticks := scale.ticks(1)
 			if len(ticks) < 3 {
 				t.Fatalf("%+v has ticks %v", scale, ticks)

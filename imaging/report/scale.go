@@ -26,6 +26,20 @@ func Brightness(noise float64, images ...*sky.Image) Scale {
 	return Scale{low: -noise, high: max(high, 5*noise), knee: 4 * noise, ramp: brightRamp}
 }
 
+// Sidelobes is the scale for a dirty image or a PSF. It covers the whole range,
+// and is the nearer to linear the higher the sidelobes are.
+func Sidelobes(image *sky.Image) Scale {
+	const samples = 1 << 16 // enough for the look of the picture
+	var low, squares, count float64
+	for i := 0; i < len(image.Pix); i += len(image.Pix)/samples | 1 {
+		if value := float64(image.Pix[i]); !math.IsNaN(value) {
+			low, squares, count = min(low, value), squares+value*value, count+1
+		}
+	}
+	high := peak([]*sky.Image{image})
+	return Scale{low: low, high: high, knee: max(5*math.Sqrt(squares/max(count, 1)), faintest*high), ramp: brightRamp}
+}
+
 // UpTo returns the scale with its top lowered to high. What is brighter saturates.
 func (s Scale) UpTo(high float64) Scale {
 	s.high = min(s.high, max(high, s.knee))
