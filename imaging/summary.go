@@ -94,7 +94,7 @@ func (p Products) Summary() Summary {
 			Object: meta.Object, Telescope: meta.Telescope, Centre: SummariseDirection(meta.Centre),
 			Frequency: meta.Frequency, Bandwidth: meta.Bandwidth, Counts: p.Data.Counts,
 		},
-		Settings: map[string]any{}, Grid: r.Choice.Summary(),
+		Settings: map[string]any{}, Grid: SummariseGrid(r.Choice),
 		Beam: summariseBeam(r.Beam), FittedBeam: summariseBeam(r.FittedBeam), DirtyPeak: r.Dirty.Peak(),
 		NoiseScales: append([]float64{}, r.NoiseScales...), Methods: []MethodSummary{}, Warnings: append([]string{}, r.Warnings...),
 	}
@@ -115,8 +115,8 @@ func (p Products) selectionSummary() SelectionSummary {
 	return SelectionSummary{p.Data.Field.ID, cmp.Or(p.Selection.Windows, "all"), cmp.Or(p.Selection.Channels, "all")}
 }
 
-// Summary returns the choice as summary.json gives it.
-func (c Choice) Summary() GridSummary {
+// SummariseGrid returns a choice as summary.json gives it.
+func SummariseGrid(c Choice) GridSummary {
 	return GridSummary{c.Grid.Width, c.Grid.Height, c.Grid.Cell.In(sky.Arcsec), c.CellReason, c.SizeReason}
 }
 

@@ -72,10 +72,10 @@ func (q quantity) parse(text string) (float64, error) {
 	return 0, fmt.Errorf("%q is not a number with a unit, such as %s", text, q.example)
 }
 
-// unitFor picks the largest unit in which value is at least least.
-func (q quantity) unitFor(value, least float64) unit {
+// unitFor picks the largest unit in which value is at least 1.
+func (q quantity) unitFor(value float64) unit {
 	for _, u := range q.printed {
-		if value == 0 || math.Abs(value) >= least*u.size*(1-1e-9) {
+		if value == 0 || math.Abs(value) >= u.size*(1-1e-9) {
 			return u
 		}
 	}
@@ -95,11 +95,11 @@ func ParseAngle(text string) (Angle, error) {
 // unit follows astronomers, who say 0.35 arcsec and 45 arcsec but 50 mas.
 func (a Angle) unit() unit {
 	if size := math.Abs(a.In(Arcsec)); size >= 0.1-1e-9 && size < 120 {
-		return angles.unitFor(float64(Arcsec), 1)
+		return angles.unitFor(float64(Arcsec))
 	} else if size >= 1e-4-1e-12 && size < 0.1 {
-		return angles.unitFor(float64(Milliarcsec), 1)
+		return angles.unitFor(float64(Milliarcsec))
 	}
-	return angles.unitFor(float64(a), 1)
+	return angles.unitFor(float64(a))
 }
 
 // Unit returns the unit that suits an angle of this size, and its name.
@@ -136,18 +136,18 @@ func ParseFlux(text string) (Flux, error) {
 
 // Unit returns the unit that suits a flux of this size, and its name.
 func (f Flux) Unit() (Flux, string) {
-	u := fluxes.unitFor(float64(f), 1)
+	u := fluxes.unitFor(float64(f))
 	return Flux(u.size), u.names[0]
 }
 
 // String gives the flux to four digits, such as "1.5 mJy".
 func (f Flux) String() string {
-	return fluxes.unitFor(float64(f), 1).format(float64(f), shortDigits, " ")
+	return fluxes.unitFor(float64(f)).format(float64(f), shortDigits, " ")
 }
 
 // MarshalText gives the flux in full, as ParseFlux reads it.
 func (f Flux) MarshalText() ([]byte, error) {
-	return []byte(fluxes.unitFor(float64(f), 1).format(float64(f), fullDigits, "")), nil
+	return []byte(fluxes.unitFor(float64(f)).format(float64(f), fullDigits, "")), nil
 }
 
 // UnmarshalText is ParseFlux.
@@ -167,12 +167,12 @@ func ParseFrequency(text string) (Frequency, error) {
 
 // String gives the frequency to six digits, such as "1.42041 GHz".
 func (f Frequency) String() string {
-	return frequencies.unitFor(float64(f), 1).format(float64(f), 6, " ")
+	return frequencies.unitFor(float64(f)).format(float64(f), 6, " ")
 }
 
 // MarshalText gives the frequency in full, as ParseFrequency reads it.
 func (f Frequency) MarshalText() ([]byte, error) {
-	return []byte(frequencies.unitFor(float64(f), 1).format(float64(f), fullDigits, "")), nil
+	return []byte(frequencies.unitFor(float64(f)).format(float64(f), fullDigits, "")), nil
 }
 
 // UnmarshalText is ParseFrequency.

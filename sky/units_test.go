@@ -27,7 +27,7 @@ func near(got, want float64) bool { return math.Abs(got-want) <= 1e-12*math.Abs(
 func TestAnglesAsPeopleTypeThem(t *testing.T) {
 	const arcsec = 4.84813681109536e-6 // radians
 	for text, want := range map[string]float64{
-		"1arcsec": arcsec, " 1 ARCSEC ": arcsec, "1asec": arcsec, `1"`: arcsec, "1″": arcsec, "+1.''": arcsec,
+		"1arcsec": arcsec, "  1 ARCSEC  ": arcsec, "1asec": arcsec, `1"`: arcsec, "1″": arcsec, "+1.''": arcsec,
 		"1'": 60 * arcsec, ".5amin": 30 * arcsec, "1°": 3600 * arcsec, "−2deg": -7200 * arcsec, "1e3mas": arcsec,
 		"2uas": 2e-6 * arcsec, "2\u00b5as": 2e-6 * arcsec, "2\u03bcas": 2e-6 * arcsec, "0.25rad": 0.25, "0": 0,
 	} {

@@ -59,7 +59,7 @@ func (info fileInfo) document() infoDocument {
 		})
 	}
 	if info.choice != nil {
-		d.Grid = new(info.choice.Summary())
+		d.Grid = new(imaging.SummariseGrid(*info.choice))
 	}
 	return d
 }
