@@ -30,7 +30,7 @@ const (
 )
 
 // MaxSide is the most pixels along one side of a plan's grid.
-const MaxSide = 1 << 16
+const MaxSide = 1 << 15
 
 // Options adjust a plan. The zero value is right for imaging.
 type Options struct {

@@ -3,6 +3,7 @@ package gridding
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"math"
 	"math/cmplx"
@@ -20,6 +21,9 @@ import (
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 )
+
+// Property tests are repeatable unless -rapid.seed says otherwise.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 // fringe defines the convention: it is the visibility of 1 Jy in pixel (x, y).
 func fringe(grid sky.Grid, x, y int, band uvdata.Band, sample int, ignoreW bool) complex128 {
@@ -309,6 +313,26 @@ func TestFlaggedSamples(t *testing.T) {
 	bands[1].Rows[7].U, bands[1].Vis[7], bands[1].Weight[7] = math.NaN(), complex(float32(math.NaN()), 0), 0
 	if got := imageError(must(NewPlan(bands, s.grid, Options{})), bands, false); !(got <= DefaultAccuracy) {
 		t.Errorf("a flagged NaN leaves an error of %g", got)
+	}
+}
+
+func TestNoSamplesGiveZeros(t *testing.T) {
+	bands := []uvdata.Band{{}, {Freq: []float64{1e9}, Rows: make([]uvdata.Row, 1), Weight: []float32{0}}}
+	plan := must(NewPlan(bands, scenes[0].grid, Options{}))
+	vis := must(plan.Predict(t.Context(), randomModel(plan.Grid(), 1)))
+	if image := must(plan.Adjoint(t.Context(), [][]complex64{nil, {1}}, nil)); vis[1][0] != 0 || rms(image.Pix) != 0 {
+		t.Errorf("got a visibility of %v and an image of rms %v", vis[1][0], rms(image.Pix))
+	}
+}
+
+func TestThousandsOfPlanesKeepTheirAccuracy(t *testing.T) {
+	s := scene{grid: sky.Grid{Width: 24, Height: 24, Cell: sky.Degree}, nyquist: 1, wPhase: 40000}
+	bands := s.observe(10, 40)
+	for _, accuracy := range []float64{1e-4, 1e-5} {
+		plan := must(NewPlan(bands, s.grid, Options{Accuracy: accuracy}))
+		if got := max(predictionError(plan, bands, 1, 0, false), imageError(plan, bands, false)); !(got <= accuracy) {
+			t.Errorf("%v: the error is %.2g, want %.2g", plan, got, accuracy)
+		}
 	}
 }
 

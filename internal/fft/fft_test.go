@@ -1,6 +1,7 @@
 package fft
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"math/cmplx"
@@ -14,6 +15,9 @@ import (
 	"github.com/visage/visage/internal/simd"
 	"github.com/visage/visage/internal/testenv"
 )
+
+// Property tests are repeatable unless -rapid.seed says otherwise.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func eachLayout(t *testing.T, test func(t *testing.T)) {
 	t.Helper()

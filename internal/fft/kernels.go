@@ -22,8 +22,9 @@ type kernels struct {
 	multiply func(strip, gain []float32)
 	// copyVectors copies n runs of lanes values.
 	copyVectors func(dst, src []float32, dstStride, srcStride, n int)
-	// transpose is described at [Transposition].
-	transpose func(dst, src []float32, dstRows, srcRows []int32)
+	// transpose is described at [Transposition]. Rows are counted in pairs of
+	// values, which lets 32 bits span the largest grid.
+	transpose func(dst, src []float32, dstRows, srcRows []uint32)
 }
 
 // portable returns the plain Go twins of the vector kernels.
@@ -49,12 +50,12 @@ func portable(lanes int) *kernels {
 	return k
 }
 
-func transposeGo(dst, src []float32, dstRows, srcRows []int32) {
+func transposeGo(dst, src []float32, dstRows, srcRows []uint32) {
 	for block := 0; block < len(srcRows); block += 8 {
 		for i, from := range srcRows[block : block+8] {
-			row := (*[8]float32)(src[from:])
-			for j, to := range (*[8]int32)(dstRows[block:]) {
-				dst[int(to)+i] = row[j]
+			row := (*[8]float32)(src[2*int(from):])
+			for j, to := range (*[8]uint32)(dstRows[block:]) {
+				dst[2*int(to)+i] = row[j]
 			}
 		}
 	}

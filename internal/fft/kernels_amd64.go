@@ -33,7 +33,7 @@ func multiplyAVX2(strip []float32, gain []float32)
 func copyVectorsAVX2(dst []float32, src []float32, dstStride int, srcStride int, n int)
 
 //go:noescape
-func transposeAVX2(dst []float32, src []float32, dstRows []int32, srcRows []int32)
+func transposeAVX2(dst []float32, src []float32, dstRows []uint32, srcRows []uint32)
 
 //go:noescape
 func forward2AVX512(strip []float32, twiddles []float32, span int, blocks int)

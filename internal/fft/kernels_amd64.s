@@ -1040,7 +1040,7 @@ done36:
 	VZEROUPPER
 	RET
 
-// func transposeAVX2(dst []float32, src []float32, dstRows []int32, srcRows []int32)
+// func transposeAVX2(dst []float32, src []float32, dstRows []uint32, srcRows []uint32)
 // Requires: AVX, MMX+
 TEXT ·transposeAVX2(SB), $0-96
 	MOVQ dst_base+0(FP), AX
@@ -1052,94 +1052,94 @@ TEXT ·transposeAVX2(SB), $0-96
 	JL   done38
 
 loop37:
-	MOVLQSX        192(SI), DI
-	PREFETCHT0     (CX)(DI*4)
-	MOVLQSX        192(BX), DI
-	PREFETCHT0     (AX)(DI*4)
-	MOVLQSX        196(SI), DI
-	PREFETCHT0     (CX)(DI*4)
-	MOVLQSX        196(BX), DI
-	PREFETCHT0     (AX)(DI*4)
-	MOVLQSX        200(SI), DI
-	PREFETCHT0     (CX)(DI*4)
-	MOVLQSX        200(BX), DI
-	PREFETCHT0     (AX)(DI*4)
-	MOVLQSX        204(SI), DI
-	PREFETCHT0     (CX)(DI*4)
-	MOVLQSX        204(BX), DI
-	PREFETCHT0     (AX)(DI*4)
-	MOVLQSX        208(SI), DI
-	PREFETCHT0     (CX)(DI*4)
-	MOVLQSX        208(BX), DI
-	PREFETCHT0     (AX)(DI*4)
-	MOVLQSX        212(SI), DI
-	PREFETCHT0     (CX)(DI*4)
-	MOVLQSX        212(BX), DI
-	PREFETCHT0     (AX)(DI*4)
-	MOVLQSX        216(SI), DI
-	PREFETCHT0     (CX)(DI*4)
-	MOVLQSX        216(BX), DI
-	PREFETCHT0     (AX)(DI*4)
-	MOVLQSX        220(SI), DI
-	PREFETCHT0     (CX)(DI*4)
-	MOVLQSX        220(BX), DI
-	PREFETCHT0     (AX)(DI*4)
-	MOVLQSX        (SI), DI
-	MOVLQSX        16(SI), R8
-	VBROADCASTF128 (CX)(DI*4), Y0
-	VINSERTF128    $0x01, (CX)(R8*4), Y0, Y0
-	VBROADCASTF128 16(CX)(DI*4), Y1
-	VINSERTF128    $0x01, 16(CX)(R8*4), Y1, Y1
-	MOVLQSX        4(SI), DI
-	MOVLQSX        20(SI), R8
-	VBROADCASTF128 (CX)(DI*4), Y2
-	VINSERTF128    $0x01, (CX)(R8*4), Y2, Y2
-	VBROADCASTF128 16(CX)(DI*4), Y3
-	VINSERTF128    $0x01, 16(CX)(R8*4), Y3, Y3
-	MOVLQSX        8(SI), DI
-	MOVLQSX        24(SI), R8
-	VBROADCASTF128 (CX)(DI*4), Y4
-	VINSERTF128    $0x01, (CX)(R8*4), Y4, Y4
-	VBROADCASTF128 16(CX)(DI*4), Y5
-	VINSERTF128    $0x01, 16(CX)(R8*4), Y5, Y5
-	MOVLQSX        12(SI), DI
-	MOVLQSX        28(SI), R8
-	VBROADCASTF128 (CX)(DI*4), Y6
-	VINSERTF128    $0x01, (CX)(R8*4), Y6, Y6
-	VBROADCASTF128 16(CX)(DI*4), Y7
-	VINSERTF128    $0x01, 16(CX)(R8*4), Y7, Y7
+	MOVL           192(SI), DI
+	PREFETCHT0     (CX)(DI*8)
+	MOVL           192(BX), DI
+	PREFETCHT0     (AX)(DI*8)
+	MOVL           196(SI), DI
+	PREFETCHT0     (CX)(DI*8)
+	MOVL           196(BX), DI
+	PREFETCHT0     (AX)(DI*8)
+	MOVL           200(SI), DI
+	PREFETCHT0     (CX)(DI*8)
+	MOVL           200(BX), DI
+	PREFETCHT0     (AX)(DI*8)
+	MOVL           204(SI), DI
+	PREFETCHT0     (CX)(DI*8)
+	MOVL           204(BX), DI
+	PREFETCHT0     (AX)(DI*8)
+	MOVL           208(SI), DI
+	PREFETCHT0     (CX)(DI*8)
+	MOVL           208(BX), DI
+	PREFETCHT0     (AX)(DI*8)
+	MOVL           212(SI), DI
+	PREFETCHT0     (CX)(DI*8)
+	MOVL           212(BX), DI
+	PREFETCHT0     (AX)(DI*8)
+	MOVL           216(SI), DI
+	PREFETCHT0     (CX)(DI*8)
+	MOVL           216(BX), DI
+	PREFETCHT0     (AX)(DI*8)
+	MOVL           220(SI), DI
+	PREFETCHT0     (CX)(DI*8)
+	MOVL           220(BX), DI
+	PREFETCHT0     (AX)(DI*8)
+	MOVL           (SI), DI
+	MOVL           16(SI), R8
+	VBROADCASTF128 (CX)(DI*8), Y0
+	VINSERTF128    $0x01, (CX)(R8*8), Y0, Y0
+	VBROADCASTF128 16(CX)(DI*8), Y1
+	VINSERTF128    $0x01, 16(CX)(R8*8), Y1, Y1
+	MOVL           4(SI), DI
+	MOVL           20(SI), R8
+	VBROADCASTF128 (CX)(DI*8), Y2
+	VINSERTF128    $0x01, (CX)(R8*8), Y2, Y2
+	VBROADCASTF128 16(CX)(DI*8), Y3
+	VINSERTF128    $0x01, 16(CX)(R8*8), Y3, Y3
+	MOVL           8(SI), DI
+	MOVL           24(SI), R8
+	VBROADCASTF128 (CX)(DI*8), Y4
+	VINSERTF128    $0x01, (CX)(R8*8), Y4, Y4
+	VBROADCASTF128 16(CX)(DI*8), Y5
+	VINSERTF128    $0x01, 16(CX)(R8*8), Y5, Y5
+	MOVL           12(SI), DI
+	MOVL           28(SI), R8
+	VBROADCASTF128 (CX)(DI*8), Y6
+	VINSERTF128    $0x01, (CX)(R8*8), Y6, Y6
+	VBROADCASTF128 16(CX)(DI*8), Y7
+	VINSERTF128    $0x01, 16(CX)(R8*8), Y7, Y7
 	VSHUFPS        $0x44, Y2, Y0, Y8
 	VSHUFPS        $0x44, Y6, Y4, Y9
 	VSHUFPS        $0x88, Y9, Y8, Y10
-	MOVLQSX        (BX), DI
-	VMOVUPS        Y10, (AX)(DI*4)
+	MOVL           (BX), DI
+	VMOVUPS        Y10, (AX)(DI*8)
 	VSHUFPS        $0xdd, Y9, Y8, Y8
-	MOVLQSX        4(BX), DI
-	VMOVUPS        Y8, (AX)(DI*4)
+	MOVL           4(BX), DI
+	VMOVUPS        Y8, (AX)(DI*8)
 	VSHUFPS        $0xee, Y2, Y0, Y0
 	VSHUFPS        $0xee, Y6, Y4, Y2
 	VSHUFPS        $0x88, Y2, Y0, Y4
-	MOVLQSX        8(BX), DI
-	VMOVUPS        Y4, (AX)(DI*4)
+	MOVL           8(BX), DI
+	VMOVUPS        Y4, (AX)(DI*8)
 	VSHUFPS        $0xdd, Y2, Y0, Y0
-	MOVLQSX        12(BX), DI
-	VMOVUPS        Y0, (AX)(DI*4)
+	MOVL           12(BX), DI
+	VMOVUPS        Y0, (AX)(DI*8)
 	VSHUFPS        $0x44, Y3, Y1, Y0
 	VSHUFPS        $0x44, Y7, Y5, Y2
 	VSHUFPS        $0x88, Y2, Y0, Y4
-	MOVLQSX        16(BX), DI
-	VMOVUPS        Y4, (AX)(DI*4)
+	MOVL           16(BX), DI
+	VMOVUPS        Y4, (AX)(DI*8)
 	VSHUFPS        $0xdd, Y2, Y0, Y0
-	MOVLQSX        20(BX), DI
-	VMOVUPS        Y0, (AX)(DI*4)
+	MOVL           20(BX), DI
+	VMOVUPS        Y0, (AX)(DI*8)
 	VSHUFPS        $0xee, Y3, Y1, Y0
 	VSHUFPS        $0xee, Y7, Y5, Y1
 	VSHUFPS        $0x88, Y1, Y0, Y2
-	MOVLQSX        24(BX), DI
-	VMOVUPS        Y2, (AX)(DI*4)
+	MOVL           24(BX), DI
+	VMOVUPS        Y2, (AX)(DI*8)
 	VSHUFPS        $0xdd, Y1, Y0, Y0
-	MOVLQSX        28(BX), DI
-	VMOVUPS        Y0, (AX)(DI*4)
+	MOVL           28(BX), DI
+	VMOVUPS        Y0, (AX)(DI*8)
 	ADDQ           $+32, BX
 	ADDQ           $+32, SI
 	SUBQ           $+8, DX

@@ -10,8 +10,8 @@ const lookahead = 6
 // value j of a block's row i in A is value i of its row j in B. It is safe for
 // concurrent use once built.
 type Transposition struct {
-	kernel       func(dst, src []float32, dstRows, srcRows []int32)
-	rowsA, rowsB []int32
+	kernel       func(dst, src []float32, dstRows, srcRows []uint32)
+	rowsA, rowsB []uint32
 	sizeA, sizeB int
 }
 
@@ -19,16 +19,19 @@ type Transposition struct {
 func NewTransposition() *Transposition { return &Transposition{kernel: activeKernels().transpose} }
 
 // Add appends a square of side n, a multiple of 8, whose row i starts at
-// rowA(i) in A and whose row j starts at rowB(j) in B.
+// rowA(i) in A and whose row j starts at rowB(j) in B. Those must be even.
 func (t *Transposition) Add(n int, rowA, rowB func(int) int) {
 	for i := 0; i < n; i += 8 {
 		for j := 0; j < n; j += 8 {
 			for k := range 8 {
 				a, b := rowA(i+k)+j, rowB(j+k)+i
-				t.rowsA, t.rowsB = append(t.rowsA, int32(a)), append(t.rowsB, int32(b))
+				t.rowsA, t.rowsB = append(t.rowsA, uint32(a/2)), append(t.rowsB, uint32(b/2))
 				t.sizeA, t.sizeB = max(t.sizeA, a+8), max(t.sizeB, b+8)
 			}
 		}
+	}
+	if uint64(max(t.sizeA, t.sizeB)) > 1<<33 {
+		panic("fft: the array is too large")
 	}
 	t.rowsA, t.rowsB = slices.Grow(t.rowsA, 8*lookahead), slices.Grow(t.rowsB, 8*lookahead)
 }

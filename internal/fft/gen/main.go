@@ -183,13 +183,13 @@ const lookahead = 6
 
 // transpose works on blocks of 8×8, which also make up those of wider vectors.
 func transpose(w emit.Width) {
-	w.Func("transpose", "func(dst, src []float32, dstRows, srcRows []int32)")
+	w.Func("transpose", "func(dst, src []float32, dstRows, srcRows []uint32)")
 	dst, src, n := emit.Base("dst"), emit.Base("src"), emit.Len("srcRows")
 	dstRows, srcRows := emit.Base("dstRows"), emit.Base("srcRows")
 	row := func(base, rows reg.Register, i int) operand.Mem {
 		offset := build.GP64()
-		build.MOVLQSX(operand.Mem{Base: rows, Disp: 4 * i}, offset)
-		return operand.Mem{Base: base, Index: offset, Scale: 4}
+		build.MOVL(operand.Mem{Base: rows, Disp: 4 * i}, offset.As32())
+		return operand.Mem{Base: base, Index: offset, Scale: 8}
 	}
 	shuffle := func(order uint8, a, b emit.Vec) emit.Vec {
 		v := w.Reg()
