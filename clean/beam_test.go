@@ -69,6 +69,17 @@ func TestDegeneratePSFsGiveAFiniteBeam(t *testing.T) {
 	}
 }
 
+func TestSmallAndLargeBeamsRestoreOffCentre(t *testing.T) {
+	for _, major := range []float64{4, 15} { // by direct sums, and by FFT
+		want := drawn(45, 1, func(east, north float64) float64 { return 2 * ellipse(major, 3, 30)(east-20, north+19) })
+		model := sky.NewImage(want.Grid)
+		model.Row(3)[2] = 2
+		beam := sky.Beam{Major: sky.Angle(major) * sky.Arcsec, Minor: 3 * sky.Arcsec, PA: 30 * sky.Degree}
+		_, worst := distance(NewRestorer(model.Grid, beam).Convolve(model), want)
+		near(t, "largest error", worst, 0, 2e-6)
+	}
+}
+
 func TestAPointKeepsItsPeakUnderTwiceTheBeam(t *testing.T) {
 	model := sky.NewImage(sky.Grid{Width: 50, Height: 41, Cell: sky.Arcsec})
 	model.Row(20)[30] = 1

@@ -75,7 +75,7 @@ type Result struct {
 
 const (
 	// errorMargin is how far above the PSF's error a major cycle stops.
-	errorMargin = 4
+	errorMargin = 2.5
 	// maxMajorCycles ends a run that neither diverges nor gets anywhere.
 	maxMajorCycles = 200
 )

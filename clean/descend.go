@@ -16,24 +16,6 @@ const (
 
 	// maxGrowth is how far the residual's rms may rise before that is divergence.
 	maxGrowth = 1.1
-	// slack is how far above a level the peak may stay. Pixels that were no
-	// candidates creep over it, and are not worth another cycle.
-	slack = 1.1
-	// maskSlack is that for the level of the automatic mask.
-	maskSlack = 1.3
-	// settledNoise ends the work once a cycle down to the threshold leaves this
-	// share of the noise: a further one would only chase the threshold down.
-	settledNoise = 0.98
-	// maxEaten is the most that the thermal noise, a mere bound, may raise levels.
-	maxEaten = 1.4
-	// float32 images hold nothing below this share of their first peak.
-	precision = 1e-7
-
-	// A residual with confusion times the thermal noise may be all sidelobes.
-	// A trial then lowers the peak to trialDepth of itself. It stands if the
-	// noise falls to trialSuccess of itself, and at most trialNegative of its new
-	// flux is negative: the sky is positive, but errors have both signs.
-	confusion, trialDepth, trialSuccess, trialNegative = 2, 0.7, 0.88, 0.25
 )
 
 // deconvolver holds the state of one call of Deconvolve.
@@ -86,11 +68,6 @@ func (d *deconvolver) correct(residual *sky.Image, thermal float64) float64 {
 	return missed
 }
 
-// sigma is the noise that automatic levels count in. With few visibilities,
-// components on noise peaks lower the whole residual, which would lower the
-// levels, and so on until the field is full of false sources.
-func (d *deconvolver) sigma() float64 { return max(d.noise, min(d.ThermalNoise, maxEaten*d.noise)) }
-
 // signal is the rms of what stands above the residual's noise, or a little more.
 func (d *deconvolver) signal() float64 {
 	return math.Sqrt(max(0, d.rms*d.rms-d.noise*d.noise)) + d.noise/10 + math.SmallestNonzeroFloat32
@@ -108,6 +85,9 @@ func (d *deconvolver) descend(ctx context.Context, depth float64) (Stop, error) 
 			depth = min(depth, (1-d.MajorGain)*plan.peak)
 		} else if plan.peak < 2*depth {
 			return "", nil
+		}
+		if plan.last && depth < 2*plan.floor { // so near the end, finishing saves a major cycle
+			depth = 0
 		}
 		found, err := minorCycle(ctx, d.patches, float32(max(plan.floor, depth)), float32(d.Gain), d.MaxComponents-len(d.found))
 		if err != nil || len(found) == 0 {
@@ -138,74 +118,6 @@ func (d *deconvolver) retreat(found []component) bool {
 	widest := slices.MaxFunc(found, func(a, b component) int { return int(a.scale - b.scale) }).scale
 	d.scales[widest].retire()
 	return widest > 0
-}
-
-// A cyclePlan is the next minor cycle, or the reason why there is none.
-type cyclePlan struct {
-	peak, floor float64 // scores
-	trial       bool
-	masked      bool // it is below the level of the automatic mask
-	last        bool // it goes down to the threshold
-	stop        Stop
-}
-
-// plan brings the scales' residuals up to date, masks them, and says how deep
-// the next minor cycle goes.
-func (d *deconvolver) plan() cyclePlan {
-	smooth(d.scales, d.residual)
-	if len(d.found) == 0 { // a first detection must not rest on a scale's own noise
-		weigh(d.scales, 0)
-	} else {
-		weigh(d.scales, d.noise)
-	}
-	peak := highestScore(d.scales)
-	if d.firstPeak == 0 {
-		d.firstPeak = peak
-	}
-	least := max(float64(d.Threshold), precision*d.firstPeak)
-	threshold := max(least, d.AutoThreshold*d.sigma())
-	significant := max(threshold, d.AutoMask*d.sigma())
-	first := len(d.found) == 0 && d.AutoThreshold > 0
-	gate := maskSlack * significant // a peak above it opens the whole image
-	if first {
-		gate = max(slack*significant, d.noise*d.highestNoisePeak())
-	}
-	d.report(peak, threshold)
-
-	confused := d.ThermalNoise > 0 && d.noise > confusion*d.ThermalNoise && d.noise < trialDepth*d.failedTrial
-	switch {
-	case peak <= least || len(d.found) > 0 && peak <= slack*least:
-		return cyclePlan{stop: ReachedThreshold}
-	case peak > gate || significant == least && !first:
-		floor := (1 - d.MajorGain) * peak
-		return cyclePlan{peak: peak, floor: max(significant, floor), last: significant == threshold && floor < threshold}
-	case confused:
-		return cyclePlan{peak: peak, floor: max(least, trialDepth*peak), trial: true}
-	case first:
-		return cyclePlan{stop: OnlyNoise}
-	case d.settled:
-		return cyclePlan{stop: ReachedThreshold}
-	}
-	for _, s := range d.scales {
-		s.restrict(significant, significant > threshold)
-	}
-	if peak = highestScore(d.scales); peak <= slack*threshold {
-		return cyclePlan{stop: ReachedThreshold}
-	}
-	floor := (1 - d.MajorGain) * peak
-	return cyclePlan{peak: peak, floor: max(threshold, floor), masked: true, last: floor < slack*threshold}
-}
-
-// highestNoisePeak is what noise alone rarely exceeds, in standard deviations,
-// anywhere that a component may go.
-func (d *deconvolver) highestNoisePeak() float64 {
-	pixels := d.residual.Len()
-	for _, inside := range d.Mask {
-		if !inside {
-			pixels--
-		}
-	}
-	return math.Sqrt(2*math.Log(float64(max(1, pixels)))) + 0.5
 }
 
 // accept adds components to the model, unless they make the residual worse or

@@ -3,12 +3,18 @@ package clean
 import (
 	"math"
 
+	"github.com/visage/visage/clean/internal/kernel"
 	"github.com/visage/visage/internal/fft"
+	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
 )
 
-// beamReach is where the beam is cut, in FWHMs: below 3e-8 of its peak.
-const beamReach = 2.5
+const (
+	// beamReach is where the beam is cut, in FWHMs: below 3e-8 of its peak.
+	beamReach = 2.5
+	// A beam of up to directPixels is quicker to apply without an FFT.
+	directPixels = 1000
+)
 
 // convolution convolves images with a symmetric kernel, wrapping nothing around.
 type convolution struct {
@@ -16,37 +22,56 @@ type convolution struct {
 	spectrum  *fft.Spectrum
 }
 
-func newConvolution(grid sky.Grid, kernel *sky.Image) *convolution {
-	width := fft.GoodSize(grid.Width + min(grid.Width, kernel.Width/2+1))
-	height := fft.GoodSize(grid.Height + min(grid.Height, kernel.Height/2+1))
+func newConvolution(grid sky.Grid, stamp *sky.Image) *convolution {
+	width := fft.GoodSize(grid.Width + min(grid.Width, stamp.Width/2+1))
+	height := fft.GoodSize(grid.Height + min(grid.Height, stamp.Height/2+1))
 	convolver := fft.NewConvolver(grid.Width, grid.Height, width, height)
-	return &convolution{convolver, convolver.NewSpectrum(fft.KernelGain(kernel.Pix, kernel.Width, kernel.Height, width, height))}
+	return &convolution{convolver, convolver.NewSpectrum(fft.KernelGain(stamp.Pix, stamp.Width, stamp.Height, width, height))}
 }
 
 func (c *convolution) apply(dst, src *sky.Image) { c.convolver.Apply(dst.Pix, src.Pix, c.spectrum) }
 
 // A Restorer convolves models with one beam. It is safe for concurrent use.
-type Restorer struct{ beam *convolution }
+type Restorer struct {
+	beam        *sky.Image
+	convolution *convolution // nil for a small beam
+}
 
 // NewRestorer prepares for models on a grid.
 func NewRestorer(grid sky.Grid, beam sky.Beam) *Restorer {
 	radius := int(min(beamReach*beam.Major.In(grid.Cell)+1, float64(grid.Width+grid.Height)))
-	kernel := sky.NewImage(sky.Grid{Width: 2*min(radius, grid.Width-1) + 1, Height: 2*min(radius, grid.Height-1) + 1, Cell: grid.Cell})
+	stamp := sky.NewImage(sky.Grid{Width: 2*min(radius, grid.Width-1) + 1, Height: 2*min(radius, grid.Height-1) + 1, Cell: grid.Cell})
 	sin, cos := math.Sincos(float64(beam.PA))
-	for y := range kernel.Height {
-		for x := range kernel.Width {
-			east, north := kernel.Cosines(x, y)
+	for y := range stamp.Height {
+		for x := range stamp.Width {
+			east, north := stamp.Cosines(x, y)
 			along, across := (east*sin+north*cos)/float64(beam.Major), (east*cos-north*sin)/float64(beam.Minor)
-			kernel.Row(y)[x] = float32(math.Exp2(-4 * (along*along + across*across)))
+			stamp.Row(y)[x] = float32(math.Exp2(-4 * (along*along + across*across)))
 		}
 	}
-	return &Restorer{newConvolution(grid, kernel)}
+	if stamp.Len() <= directPixels {
+		return &Restorer{beam: stamp}
+	}
+	return &Restorer{stamp, newConvolution(grid, stamp)}
 }
 
 // Convolve turns a model in Jy/pixel into a new image in Jy/beam.
 func (r *Restorer) Convolve(model *sky.Image) *sky.Image {
 	image := sky.NewImage(model.Grid)
-	r.beam.apply(image, model)
+	if r.convolution != nil {
+		r.convolution.apply(image, model)
+		return image
+	}
+	dx, dy := r.beam.Width/2, r.beam.Height/2
+	parallel.Chunks(model.Height, rowsPerTask, func(_, first, last int) {
+		padded := make([]float32, model.Width+2*dx)
+		for from := max(0, first-dy); from < min(model.Height, last+dy); from++ {
+			copy(padded[dx:], model.Row(from))
+			for y := max(first, from-dy); y < min(last, from+dy+1); y++ {
+				kernel.Combine(image.Row(y), padded, r.beam.Row(from-y+dy), 1)
+			}
+		}
+	})
 	return image
 }
 

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/visage/visage/clean"
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
@@ -247,6 +248,24 @@ func TestASourceOutsideTheImageEarnsAWarning(t *testing.T) {
 		if result := mustImage(t, data, cleanSettings("hogbom", size, sky.Arcsec)); warned(result, "misses") != want {
 			t.Errorf("%d pixels: the warnings are %q", size, result.Warnings)
 		}
+	}
+}
+
+func TestDivergenceEarnsAWarning(t *testing.T) {
+	snapshot := selectRows(toyData(0.01, toySource{0, 0, 20, 60}), func(r int, _ uvdata.Row) bool { return r < 28 })
+	s := cleanSettings("hogbom", 520, 2*sky.Arcsec)
+	s.MGain, s.Niter, s.AutoThreshold, s.AutoMask = 0.99, 3000, 0, 0
+	j, err := newJob(t.Context(), snapshot, s, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	j.PSF = j.PSF.Reframe(40, 40).Reframe(520, 520) // without most of its high sidelobes
+	r, err := j.clean(t.Context(), "hogbom")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, peak := clean.Measure(j.Dirty); !warned(j.Result, "diverged") || r.ResidualPeak > peak {
+		t.Errorf("the peak went from %g to %g; the warnings are %q", peak, r.ResidualPeak, j.Warnings)
 	}
 }
 
