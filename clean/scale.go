@@ -81,6 +81,20 @@ func AutoScales(grid sky.Grid, psf *sky.Image) []float64 {
 	return widths
 }
 
+// OuterSidelobe returns the largest response, halfway from a PSF's centre to its
+// edges or beyond, to a component of the given FWHM in pixels, as a share of
+// the response at the centre. If it is high, the PSF is too small for that scale.
+func OuterSidelobe(psf *sky.Image, fwhm float64) float64 {
+	step := max(1, int(fwhm/2))
+	smoothed := newPlane(ceilDiv(psf.Width, step), ceilDiv(psf.Height, step))
+	reduce(smoothed, planeOf(psf), math.Sqrt2*fwhm/fwhmPerSigma, lattice{step: step})
+	for y := smoothed.height / 4; y < smoothed.height-smoothed.height/4; y++ {
+		clear(smoothed.row(y)[smoothed.width/4 : smoothed.width-smoothed.width/4])
+	}
+	_, peak := kernel.Peak(smoothed.pix)
+	return float64(peak) / math.Abs(response(psf, fwhm))
+}
+
 // beamWidth is the FWHM, in pixels, of a round beam with the area of the PSF's.
 func beamWidth(psf *sky.Image) float64 {
 	inPixels := *psf

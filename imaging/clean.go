@@ -3,6 +3,7 @@ package imaging
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/visage/visage/clean"
@@ -21,7 +22,9 @@ func init() {
 
 // A PSF of twice the image's size is worth its cost up to smallImage pixels a
 // side, or up to twice that where the w-term's phase stays below flatPhase.
-const smallImage, flatPhase = 512, 0.1
+// At any size it is needed once the widest scale has outer sidelobes above
+// highSidelobe: with those cut off, CLEAN digs wide false bowls.
+const smallImage, flatPhase, highSidelobe = 512, 0.1, 0.2
 
 // poorFit is the rms of residual visibilities, over their noise, that earns a warning.
 const poorFit = 3
@@ -72,14 +75,14 @@ func (j *job) deconvolve(ctx context.Context, multiscale bool) (*clean.Result, g
 		Threshold: s.Threshold, AutoThreshold: s.AutoThreshold, AutoMask: s.AutoMask,
 		Mask: onSky(j.mask, j.Grid), ThermalNoise: j.operator.Noise() * math.Sqrt(varianceBound(j.data.Bands)),
 	}
+	if multiscale {
+		if settings.Scales = s.Scales; len(s.Scales) == 0 {
+			settings.Scales = clean.AutoScales(j.Grid, j.PSF)
+		}
+	}
 	psf, err := j.minorCyclePSF(ctx, &settings)
 	if err != nil {
 		return nil, gridding.Fit{}, err
-	}
-	if multiscale {
-		if settings.Scales = s.Scales; len(s.Scales) == 0 {
-			settings.Scales = clean.AutoScales(j.Grid, psf)
-		}
 	}
 	var latest *sky.Image
 	var fit gridding.Fit
@@ -100,15 +103,13 @@ func (j *job) minorCyclePSF(ctx context.Context, settings *clean.Settings) (*sky
 	side := max(j.Grid.Width, j.Grid.Height)
 	radius := min(1, float64(side)*float64(j.Grid.Cell)/2)
 	phase := math.Pi * j.coverage.deepest * radius * radius
-	var sidelobe float64
-	for x := range j.PSF.Width { // of rows and columns halfway to the edge
-		sidelobe = max(sidelobe, math.Abs(float64(j.PSF.At(x, j.PSF.Height/4))))
-	}
-	for y := range j.PSF.Height {
-		sidelobe = max(sidelobe, math.Abs(float64(j.PSF.At(j.PSF.Width/4, y))))
+	sidelobe := clean.OuterSidelobe(j.PSF, 0)
+	widest := sidelobe
+	if len(settings.Scales) > 0 {
+		widest = clean.OuterSidelobe(j.PSF, min(slices.Max(settings.Scales), float64(side)))
 	}
 	settings.PSFError = j.settings.Accuracy/10 + radius*j.coverage.deepest/j.coverage.longest/2
-	if side <= smallImage || side <= 2*smallImage && phase < flatPhase {
+	if side <= smallImage || side <= 2*smallImage && phase < flatPhase || widest > highSidelobe {
 		settings.PSFError += sidelobe * min(1, phase)
 		return j.operator.DoubledPSF(ctx)
 	}

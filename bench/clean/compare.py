@@ -163,6 +163,13 @@ def main() -> None:
             if job != "dirty":
                 defaults = median([run(visage + ["--method", job]) for _ in range(args.runs)])
                 report(job, f"visage, no other flag: {fits.getval(f'{ours}-image.fits', 'NAXIS1')}²", ours, defaults, None, peer_rms)
+        if "multiscale" in args.jobs:
+            # Natural weights give wide scales their highest sidelobes, and so the best chance of false bowls.
+            run(visage + f"--size {size} --cell {cell}arcsec --method multiscale --weight natural".split())
+            share = fits.getdata(f"{ours}-model.fits").sum(dtype=float) / sum(source["flux"] for source in sky)
+            excess = rms(ours, "residual") / truth["natural_rms_jy"]
+            print(f"\nWith natural weights, multi-scale finds {100 * share:.1f}% of the flux and leaves {excess:.2f} times the noise.")
+            failed |= abs(share - 1) > 0.01 or excess > 1.1
     sys.exit(1 if failed else 0)
 
 
