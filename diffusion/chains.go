@@ -43,13 +43,7 @@ func newChains(d Device, prior *unet.Model, p problem, batch int) (*chains, erro
 	if p.start != nil {
 		c.origin = c.From(c.onCanvas(p.start, 1/p.unit))
 	}
-	allowed := sky.NewImage(p.grid)
-	for i := range allowed.Pix {
-		if p.support == nil || p.support[i] {
-			allowed.Pix[i] = 1
-		}
-	}
-	c.host = slices.Repeat(c.onCanvas(allowed, 1), batch)
+	c.host = slices.Repeat(c.indicator(p.support, true), batch)
 	c.inside = c.From(c.host)
 
 	c.denoise = prior.Denoiser(&c.Arena, c.shape, c.mean, c.deviation, c.noisy)
@@ -72,6 +66,17 @@ func (c *chains) combine(dst device.Buffer, terms ...device.Term) {
 // onCanvas returns the pixels of scale·image with a margin of zeros.
 func (c *chains) onCanvas(image *sky.Image, scale float64) []float32 {
 	return scaled(image.Reframe(c.shape.Width, c.shape.Height), scale).Pix
+}
+
+// indicator returns a canvas that is 1 at the chosen pixels. Nil chooses all or none.
+func (c *chains) indicator(chosen []bool, all bool) []float32 {
+	image := sky.NewImage(c.grid)
+	for i := range image.Pix {
+		if chosen == nil && all || chosen != nil && chosen[i] {
+			image.Pix[i] = 1
+		}
+	}
+	return c.onCanvas(image, 1)
 }
 
 // scaled multiplies image by scale, in place.
@@ -122,16 +127,11 @@ func (c *chains) run(ctx context.Context, levels []float64, seed uint64, first i
 		}
 		c.program.Run()
 	}
-	// The denoiser has the last word: a data step would leave fitted noise.
 	c.denoise()
-	if T.EndData > 0 {
-		c.step.prepare(ctx, last, levels[last], levels[last])
-		c.combine(c.fresh, device.Term{Gain: 0, X: c.fresh})
-		c.step.call()
-		c.combine(c.mean, device.Term{Gain: 1, X: c.noisy})
+	if err := c.step.prepare(ctx, last, levels[last], levels[last]); err != nil {
+		return nil, err
 	}
-	c.combine(c.mean, device.Term{Gain: 1, X: c.mean, Y: c.inside})
-	samples, err := c.images(c.mean, levels[last])
+	samples, err := c.images(c.step.finish(), 1)
 	for _, sample := range samples {
 		if slices.ContainsFunc(sample.Pix, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }) {
 			return nil, errors.New("the sampler diverged; try another prior, or a CLEAN method")

@@ -33,6 +33,8 @@ type dataStep interface {
 	prepare(ctx context.Context, n int, sigma, next float64) error
 	// call makes the kernel calls, which are recorded once for all steps.
 	call()
+	// finish turns the last estimate into the sample, in the sampler's unit.
+	finish() device.Buffer
 }
 
 // Sampler is DDRM.

@@ -43,7 +43,7 @@ func (g *Gridded) problem() (problem, error) {
 	p := problem{grid: grid, unit: unit, first: max(g.Peak/unit, 1), last: T.Last}
 	p.newStep = func(c *chains) dataStep {
 		if g.Eta == 0 {
-			return newSmoothStep(c, c.spectrum(kernel), dirty)
+			return newSmoothStep(c, c.spectrum(kernel), dirty, nil)
 		}
 		return &spectralStep{
 			chains: c, eta: g.Eta, noise: g.Noise / unit, measured: c.Filter(c.shape, c.spectrum(kernel)),

@@ -3,6 +3,7 @@ package diffusion
 import (
 	"context"
 	"math"
+"slices"
 
 	"github.com/visage/visage/internal/device"
 	"github.com/visage/visage/sky"
@@ -26,6 +27,8 @@ type smoothStep struct {
 	initial []float32 // the misfit at problem.start, on the canvas
 
 	levels                       scalars // σ, 1/σ′
+	cores, estimate device.Buffer
+	widest float64
 	sigma                        float64
 	spread                       device.Buffer // S
 	u, residual, direction, bent device.Buffer
@@ -33,22 +36,25 @@ type smoothStep struct {
 	curvature                    device.Buffer
 }
 
-func newSmoothStep(c *chains, normal device.Spectrum, misfit *sky.Image) *smoothStep {
+func newSmoothStep(c *chains, normal device.Spectrum, misfit *sky.Image, cores []bool) *smoothStep {
 	n := c.shape.Batch
 	return &smoothStep{
 		chains: c, normal: c.Filter(c.shape, normal), anchor: c.batch(), misfit: c.batch(),
-		initial: c.onCanvas(misfit, 1/c.unit), levels: scalars{c.Floats(2)},
+cores: c.From(c.indicator(cores, false)), estimate: c.batch(),
+		initial: c.onCanvas(misfit, 1/c.unit), levels: scalars{c.Floats(5)},
+widest: math.Sqrt(T.Cap / float64(slices.Max(normal.Gain))),
 		spread: c.batch(), u: c.batch(), residual: c.batch(), direction: c.batch(), bent: c.batch(),
 		norms: [2]device.Buffer{c.Floats(n), c.Floats(n)}, curvature: c.Floats(n),
 	}
 }
 
 func (s *smoothStep) prepare(ctx context.Context, n int, sigma, next float64) error {
-	previous := s.sigma
-	s.sigma = sigma
-	s.levels.set(s.Device, sigma, 1/next)
+	on := 0.0
+	if sigma < T.On { on = 1 }
+	s.levels.set(s.Device, sigma, 1/next, min(sigma, s.widest), on*T.Keep, on*min(sigma, s.widest))
 	if n == 0 {
 		s.combine(s.anchor, device.Term{Gain: 1, X: s.origin})
+		s.combine(s.estimate, device.Term{Gain: 1, X: s.origin})
 		for i := range s.shape.Batch {
 			s.Device.Upload(s.item(s.misfit, i), s.initial)
 		}
@@ -58,7 +64,7 @@ func (s *smoothStep) prepare(ctx context.Context, n int, sigma, next float64) er
 		return nil
 	}
 	// Move each anchor to the last step's estimate.
-	s.combine(s.anchor, device.Term{Gain: float32(previous), X: s.mean, Y: s.inside})
+	s.combine(s.anchor, device.Term{Gain: 1, X: s.estimate})
 	models, err := s.images(s.anchor, 1)
 	for i, model := range models {
 		misfit, err := s.refresh(ctx, model)
@@ -75,18 +81,41 @@ func (s *smoothStep) item(b device.Buffer, i int) device.Buffer {
 	return b.Slice(i*n, (i+1)*n)
 }
 
-func (s *smoothStep) call() {
-	type term = device.Term
-	sigma, perNext := s.levels.at(0), s.levels.at(1)
-	s.combine(s.spread, term{Gain: float32(T.Gain), Num: sigma, X: s.deviation, Y: s.inside}, term{Gain: float32(T.Floor), Num: sigma, X: s.inside})
-	s.combine(s.bent, term{Gain: 1, X: s.anchor}, term{Gain: -1, Num: sigma, X: s.mean})
+type term = device.Term
+
+func (s *smoothStep) guess() {
+	s.combine(s.mean, term{Gain: 1, Num: s.levels.at(0), X: s.mean, Y: s.inside})
+	s.combine(s.estimate, term{Gain: 1, X: s.mean}, term{Gain: -1, Num: s.levels.at(3), X: s.mean, Y: s.cores}, term{Gain: 1, Num: s.levels.at(3), X: s.estimate, Y: s.cores})
+}
+
+func (s *smoothStep) correct() {
+	width := s.levels.at(2)
+	s.combine(s.spread, term{Gain: float32(T.Gain), Num: width, X: s.deviation, Y: s.inside}, term{Gain: float32(T.Floor), Num: width, X: s.inside}, term{Gain: float32(T.Core), Num: s.levels.at(4), X: s.inside, Y: s.cores})
+	s.combine(s.bent, term{Gain: 1, X: s.anchor}, term{Gain: -1, X: s.estimate})
 	s.normal.Apply(s.bent, s.bent, s.inside, s.misfit)
 	s.combine(s.residual, term{Gain: 1, X: s.bent, Y: s.spread})
 	s.solve()
+	s.combine(s.estimate, term{Gain: 1, X: s.estimate}, term{Gain: 1, X: s.u, Y: s.spread})
+}
+
+func (s *smoothStep) call() {
+	perNext := s.levels.at(1)
 	a := float32(math.Sqrt(1 - T.Eta*T.Eta))
 	s.combine(s.fresh, term{Gain: float32(T.Eta), X: s.fresh}, term{Gain: a, X: s.noisy}, term{Gain: -a, X: s.mean})
-	s.combine(s.bent, term{Gain: 1, Num: sigma, X: s.mean, Y: s.inside}, term{Gain: 1, X: s.u, Y: s.spread})
-	s.combine(s.noisy, term{Gain: 1, Num: perNext, X: s.bent}, term{Gain: 1, X: s.fresh})
+	s.guess()
+	s.correct()
+	s.combine(s.noisy, term{Gain: 1, Num: perNext, X: s.mean}, term{Gain: 1, Num: perNext, X: s.u, Y: s.spread}, term{Gain: 1, X: s.fresh})
+}
+
+func (s *smoothStep) finish() device.Buffer {
+	s.guess()
+	if T.EndData > 0 {
+		floor := T.Floor
+		T.Floor *= T.EndData - 1
+		s.correct()
+		T.Floor = floor
+	}
+	return s.estimate
 }
 
 // solve finds u, given the right-hand side in residual.

@@ -27,7 +27,8 @@ type spectralStep struct {
 
 // The weights of a step. Images are in units of σ before it and σ′ after.
 const (
-	weightMean = iota
+	weightSigma = iota
+	weightMean
 	weightData
 	weightMeasuredMean
 	weightMeasuredFresh
@@ -42,8 +43,13 @@ func (s *spectralStep) prepare(_ context.Context, _ int, sigma, next float64) er
 	if next < s.noise {
 		pull, fresh = s.kept()*next/s.noise, s.eta
 	}
-	s.weights.set(s.Device, sigma/next-s.kept(), pull/next, s.kept()-pull*sigma/next, fresh-s.eta)
+	s.weights.set(s.Device, sigma, sigma/next-s.kept(), pull/next, s.kept()-pull*sigma/next, fresh-s.eta)
 	return nil
+}
+
+func (s *spectralStep) finish() device.Buffer {
+	s.combine(s.mean, device.Term{Gain: 1, Num: s.weights.at(weightSigma), X: s.mean, Y: s.inside})
+	return s.mean
 }
 
 func (s *spectralStep) call() {

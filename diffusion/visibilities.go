@@ -19,6 +19,7 @@ type Visibilities struct {
 	Residual *sky.Image // the data minus Start, in Jy/beam
 	Support  []bool     // by pixel: where there may be emission; nil is everywhere
 
+	Cores []bool
 	// Refresh returns the residual image of a model. It is needed in a wide
 	// field, where H is only nearly a convolution, and is otherwise nil.
 	Refresh func(ctx context.Context, model *sky.Image) (*sky.Image, error)
@@ -38,7 +39,7 @@ func (v *Visibilities) problem() (problem, error) {
 		grid: grid, unit: v.Noise, start: v.Start, support: v.Support, first: T.First * math.Pow(max(1, peak/100), T.Pow), last: T.Last,
 		newStep: func(c *chains) dataStep {
 			normal = c.spectrum(v.PSF)
-			step := newSmoothStep(c, normal, v.Residual)
+			step := newSmoothStep(c, normal, v.Residual, v.Cores)
 			step.refresh = v.Refresh
 			return step
 		},

@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"math"
 	"time"
+"os"
+"slices"
+"github.com/visage/visage/clean"
+"github.com/visage/visage/gridding"
 
 	"github.com/visage/visage/diffusion"
 	"github.com/visage/visage/sky"
@@ -50,6 +54,16 @@ func ddrm(ctx context.Context, j *job) error {
 	if err != nil {
 		return err
 	}
+	if os.Getenv("DBG") != "" {
+		nat, _ := j.noiseOperator()
+		res, _, _ := nat.Residual(ctx, r.Model)
+		br, _ := j.operator.Reweighted(gridding.Weighting{Scheme: gridding.Briggs, BandScale: j.NoiseScales})
+		a, _ := clean.Measure(data.Residual)
+		b, _ := clean.Measure(res)
+		n := 0
+		for _, c := range data.Cores { if c { n++ } }
+		fmt.Fprintf(os.Stderr, "\nnatural/thermal clean %.2f ddrm %.2f; briggs/thermal clean %.2f ddrm %.2f; br/nat %.2f chi2 %.3f cores %d minmodel %.1f %.1f\n", a/data.Noise, b/data.Noise, baseline.ResidualRMS/br.Noise(), r.ResidualRMS/br.Noise(), br.Noise()/data.Noise, r.ChiSquared, n, float64(slices.Min(baseline.Model.Pix))/data.Noise, float64(slices.Min(r.Model.Pix))/data.Noise)
+	}
 	r.ModelStd, r.ImageStd = model.errorMap(), restored.errorMap()
 	r.Iterations, r.Stop = s.Steps, fmt.Sprintf("it drew %d samples on %s", s.Samples, device.Name())
 	return nil
@@ -65,7 +79,8 @@ func (j *job) samplerData(ctx context.Context, start *sky.Image) (*diffusion.Vis
 		image, _, err := natural.Residual(ctx, model)
 		return image, err
 	}
-	data := &diffusion.Visibilities{Start: start, Noise: natural.Noise(), Support: onSky(j.mask, j.Grid)}
+	data := &diffusion.Visibilities{Start: start, Noise: 1 / math.Sqrt(natural.WeightSum()), Support: onSky(j.mask, j.Grid)}
+	data.Cores = brightCores(start, j.FittedBeam, data.Noise)
 	if data.PSF, err = natural.DoubledPSF(ctx); err != nil {
 		return nil, err
 	}

@@ -2,6 +2,8 @@
 // their geometry, beams, angles and fluxes.
 package sky
 
+import "slices"
+
 import "math"
 
 // Grid is the geometry of an image: square cells on the tangent plane, with
@@ -60,4 +62,14 @@ func (m *Image) Reframe(width, height int) *Image {
 		copy(out.Row(y)[max(0, dx):], m.Row(y - dy)[max(0, -dx):])
 	}
 	return out
+}
+
+// IsPeak reports whether no neighbour of pixel (x, y) is higher than it.
+func (m *Image) IsPeak(x, y int) bool {
+	for row := max(0, y-1); row <= min(m.Height-1, y+1); row++ {
+		if slices.Max(m.Row(row)[max(0, x-1):min(m.Width, x+2)]) > m.At(x, y) {
+			return false
+		}
+	}
+	return true
 }

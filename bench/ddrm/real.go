@@ -57,11 +57,11 @@ func heldOutRatio(data *uvdata.Set, settings imaging.Settings, grid sky.Grid, se
 	return chiSquared(result.Final()) / chiSquared(result.Reconstructions[0])
 }
 
-// unconfirmedPeak is the DDRM image's highest pixel where the CLEAN image is
+// unconfirmedPeak is the DDRM image's highest local maximum where the CLEAN image is
 // below 3σ, in units of σ, the rms of CLEAN's residual.
 func unconfirmedPeak(clean, ddrm *imaging.Reconstruction) (peak float64) {
 	for i, v := range ddrm.Image.Pix {
-		if float64(clean.Image.Pix[i]) < 3*clean.ResidualRMS {
+		if float64(clean.Image.Pix[i]) < 3*clean.ResidualRMS && ddrm.Image.IsPeak(i%ddrm.Image.Width, i/ddrm.Image.Width) {
 			peak = max(peak, float64(v)/clean.ResidualRMS)
 		}
 	}
