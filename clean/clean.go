@@ -68,9 +68,6 @@ type Result struct {
 
 	Components, MajorCycles int
 	Stop                    Stop
-
-	found  []component
-	scales []*scale
 }
 
 const (
@@ -92,7 +89,7 @@ func Deconvolve(ctx context.Context, dirty, psf *sky.Image, operator Operator, s
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Model: sky.NewImage(dirty.Grid), Residual: dirty, Stop: Diverged, scales: d.scales}
+	result := &Result{Model: sky.NewImage(dirty.Grid), Residual: dirty, Stop: Diverged}
 	lowestRMS, peak := Measure(dirty)
 	doubt := s.PSFError * peak // how far convolution may be off, in Jy/beam
 	for result.MajorCycles < maxMajorCycles {
@@ -131,8 +128,8 @@ func Deconvolve(ctx context.Context, dirty, psf *sky.Image, operator Operator, s
 		}
 		doubt = missed * d.signal() / signal
 	}
-	if result.found = d.found[:result.Components]; len(result.found) < len(d.found) {
-		d.render(result.Model, result.found, 1)
+	if kept := d.found[:result.Components]; len(kept) < len(d.found) {
+		d.render(result.Model, kept, 1)
 	}
 	progress.Report(stage, progressSteps, progressSteps)
 	return result, nil
@@ -156,38 +153,4 @@ func (s Settings) check(dirty, psf *sky.Image) error {
 		}
 	}
 	return nil
-}
-
-// Points returns the part of the model that is made of scale 0.
-func (r *Result) Points() *sky.Image {
-	points := sky.NewImage(r.Model.Grid)
-	for _, c := range r.found {
-		if r.scales[c.scale].fwhm == 0 {
-			points.Row(int(c.y))[c.x] += c.flux
-		}
-	}
-	return points
-}
-
-// Support says, by pixel, where the model has emission: within one FWHM of a
-// component as a beam of the given width, in pixels, would show it.
-func (r *Result) Support(beam float64) []bool {
-	g := r.Model.Grid
-	support := make([]bool, g.Len())
-	painted := map[component]bool{}
-	for _, c := range r.found {
-		if c.flux = 0; painted[c] {
-			continue
-		}
-		painted[c] = true
-		s := r.scales[c.scale]
-		cx, cy, radius := int(c.x)*s.step, int(c.y)*s.step, math.Hypot(s.fwhm, beam)
-		for y := max(0, cy-int(radius)); y < min(g.Height, cy+int(radius)+1); y++ {
-			half := int(math.Sqrt(radius*radius - float64((y-cy)*(y-cy))))
-			for x := max(0, cx-half); x < min(g.Width, cx+half+1); x++ {
-				support[y*g.Width+x] = true
-			}
-		}
-	}
-	return support
 }

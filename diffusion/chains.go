@@ -8,6 +8,7 @@ import (
 
 	"github.com/visage/visage/diffusion/unet"
 	"github.com/visage/visage/internal/device"
+	"github.com/visage/visage/internal/fft"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
 )
@@ -39,11 +40,14 @@ func newChains(d Device, prior *unet.Model, p problem, batch int) (*chains, erro
 	c := &chains{Arena: device.Arena{Device: d}, problem: p}
 	c.shape = device.Shape{Batch: batch, Height: roundUp(p.grid.Height), Width: roundUp(p.grid.Width)}
 	c.noisy, c.mean, c.deviation, c.fresh, c.keys = c.batch(), c.batch(), c.batch(), c.batch(), c.Floats(2*batch)
-	c.origin = c.Floats(c.shape.Len() / batch)
-	if p.start != nil {
-		c.origin = c.From(c.onCanvas(p.start, 1/p.unit))
+	c.origin = c.From(c.inNoiseUnits(p.start))
+	allowed := sky.NewImage(p.grid)
+	for i := range allowed.Pix {
+		if p.support == nil || p.support[i] {
+			allowed.Pix[i] = 1
+		}
 	}
-	c.host = slices.Repeat(c.indicator(p.support, true), batch)
+	c.host = slices.Repeat(c.onCanvas(allowed, 1), batch)
 	c.inside = c.From(c.host)
 
 	c.denoise = prior.Denoiser(&c.Arena, c.shape, c.mean, c.deviation, c.noisy)
@@ -58,8 +62,10 @@ func newChains(d Device, prior *unet.Model, p problem, batch int) (*chains, erro
 
 func (c *chains) batch() device.Buffer { return c.Floats(c.shape.Len()) }
 
+type term = device.Term
+
 // combine is Combine over the batch.
-func (c *chains) combine(dst device.Buffer, terms ...device.Term) {
+func (c *chains) combine(dst device.Buffer, terms ...term) {
 	c.Device.Combine(dst, c.shape.Batch, terms...)
 }
 
@@ -68,15 +74,12 @@ func (c *chains) onCanvas(image *sky.Image, scale float64) []float32 {
 	return scaled(image.Reframe(c.shape.Width, c.shape.Height), scale).Pix
 }
 
-// indicator returns a canvas that is 1 at the chosen pixels. Nil chooses all or none.
-func (c *chains) indicator(chosen []bool, all bool) []float32 {
-	image := sky.NewImage(c.grid)
-	for i := range image.Pix {
-		if chosen == nil && all || chosen != nil && chosen[i] {
-			image.Pix[i] = 1
-		}
-	}
-	return c.onCanvas(image, 1)
+// spectrum is the filter that convolves with a centred kernel, and wraps
+// nothing from the image around.
+func (c *chains) spectrum(kernel *sky.Image) device.Spectrum {
+	width := fft.GoodSize(max(c.shape.Width, 2*c.grid.Width-1))
+	height := fft.GoodSize(max(c.shape.Height, 2*c.grid.Height-1))
+	return device.Spectrum{Width: width, Height: height, Gain: fft.KernelGain(kernel.Pix, kernel.Width, kernel.Height, width, height)}
 }
 
 // scaled multiplies image by scale, in place.
@@ -87,9 +90,8 @@ func scaled(image *sky.Image, scale float64) *sky.Image {
 	return image
 }
 
-// images downloads a batch that is in units of sigma, and returns it on the
-// data's grid and in their unit.
-func (c *chains) images(b device.Buffer, sigma float64) ([]*sky.Image, error) {
+// images downloads a batch, and returns it on the data's grid and in their unit.
+func (c *chains) images(b device.Buffer) ([]*sky.Image, error) {
 	if err := c.Device.Download(c.host, b); err != nil {
 		return nil, err
 	}
@@ -97,7 +99,7 @@ func (c *chains) images(b device.Buffer, sigma float64) ([]*sky.Image, error) {
 	images := make([]*sky.Image, c.shape.Batch)
 	parallel.For(len(images), func(_, i int) {
 		whole := sky.Image{Grid: canvas, Pix: c.host[i*canvas.Len() : (i+1)*canvas.Len()]}
-		images[i] = scaled(whole.Reframe(c.grid.Width, c.grid.Height), sigma*c.unit)
+		images[i] = scaled(whole.Reframe(c.grid.Width, c.grid.Height), c.unit)
 	})
 	return images, nil
 }
@@ -113,7 +115,7 @@ func (c *chains) run(ctx context.Context, levels []float64, seed uint64, first i
 	}
 	setKeys(0)
 	c.Device.Noise(c.fresh, c.keys)
-	c.combine(c.noisy, device.Term{Gain: float32(1 / levels[0]), X: c.origin}, device.Term{Gain: 1, X: c.fresh})
+	c.combine(c.noisy, term{Gain: float32(1 / levels[0]), X: c.origin}, term{Gain: 1, X: c.fresh})
 
 	last := len(levels) - 1
 	for step := range last {
@@ -127,11 +129,12 @@ func (c *chains) run(ctx context.Context, levels []float64, seed uint64, first i
 		}
 		c.program.Run()
 	}
+	// The denoiser has the last word: a data step would leave fitted noise.
 	c.denoise()
 	if err := c.step.prepare(ctx, last, levels[last], levels[last]); err != nil {
 		return nil, err
 	}
-	samples, err := c.images(c.step.finish(), 1)
+	samples, err := c.images(c.step.sample())
 	for _, sample := range samples {
 		if slices.ContainsFunc(sample.Pix, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }) {
 			return nil, errors.New("the sampler diverged; try another prior, or a CLEAN method")

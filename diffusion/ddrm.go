@@ -18,12 +18,12 @@ type Data interface {
 
 // problem is data in the sampler's own unit of brightness.
 type problem struct {
-	grid        sky.Grid
-	unit        float64    // the sampler's unit, in that of the data's images
-	start       *sky.Image // the first x is this plus noise; nil is blank
-	support     []bool     // by pixel: where there may be emission; nil is everywhere
-	first, last float64    // noise levels
-	newStep     func(c *chains) dataStep
+	grid    sky.Grid
+	unit    float64    // the sampler's unit, in that of the data's images
+	start   *sky.Image // the first x is this plus noise; nil is blank
+	support []bool     // by pixel: where there may be emission; nil is everywhere
+	first   float64    // noise level
+	newStep func(c *chains) dataStep
 }
 
 // dataStep takes chains from the denoiser's estimate at one noise level to
@@ -33,11 +33,13 @@ type dataStep interface {
 	prepare(ctx context.Context, n int, sigma, next float64) error
 	// call makes the kernel calls, which are recorded once for all steps.
 	call()
-	// finish turns the last estimate into the sample, in the sampler's unit.
-	finish() device.Buffer
+	// sample returns the images that the denoiser's estimate stands for, in the
+	// sampler's unit.
+	sample() device.Buffer
 }
 
-// Sampler is DDRM.
+// Sampler is DDRM: at each noise level the network estimates the clean image,
+// a data step pulls that towards the data, and fresh noise is added.
 type Sampler struct {
 	Prior    *unet.Model
 	Device   Device
@@ -57,7 +59,7 @@ func (s Sampler) Sample(ctx context.Context, data Data, n int, yield func(*sky.I
 	if err != nil {
 		return err
 	}
-	levels, err := s.Schedule.Levels(p.first, p.last, s.Steps)
+	levels, err := s.Schedule.Levels(p.first, lastLevel, s.Steps)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package diffusion
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/visage/visage/internal/fft"
 	"github.com/visage/visage/sky"
@@ -38,16 +39,19 @@ func (g *Gridded) problem() (problem, error) {
 	case !(g.Peak > 0 && g.Noise >= 0 && g.Eta >= 0 && g.Eta <= 1):
 		return problem{}, errors.New("the peak must be above 0, the noise 0 or more, and eta from 0 to 1")
 	}
+	if !slices.ContainsFunc(g.Mask.Pix, func(v float32) bool { return v != 0 }) {
+		return problem{}, errors.New("the mask measures no mode")
+	}
 	dirty, kernel := g.project()
 	unit := max(g.Noise, noiseFloor*g.Peak)
-	p := problem{grid: grid, unit: unit, first: max(g.Peak/unit, 1), last: T.Last}
+	p := problem{grid: grid, unit: unit, first: max(g.Peak/unit, firstLevel)}
 	p.newStep = func(c *chains) dataStep {
 		if g.Eta == 0 {
-			return newSmoothStep(c, c.spectrum(kernel), dirty, nil)
+			return newSmoothStep(c, c.spectrum(kernel), dirty, hints{})
 		}
 		return &spectralStep{
 			chains: c, eta: g.Eta, noise: g.Noise / unit, measured: c.Filter(c.shape, c.spectrum(kernel)),
-			data: c.From(c.onCanvas(dirty, 1/unit)), weights: scalars{c.Floats(weightCount)}, correction: c.batch(),
+			data: c.From(c.inNoiseUnits(dirty)), weights: scalars{c.Floats(weightCount)}, correction: c.batch(),
 		}
 	}
 	return p, nil

@@ -3,14 +3,23 @@ package diffusion
 import (
 	"context"
 	"math"
-"slices"
+	"slices"
 
 	"github.com/visage/visage/internal/device"
 	"github.com/visage/visage/sky"
 )
 
+const (
+	// stiffest bounds S²H, beyond which float32's errors make H indefinite.
+	stiffest = 1e5
+	// iterations of conjugate gradients; the next step takes up what they leave.
+	iterations = 8
+	// refreshInterval is the number of steps between two true misfits.
+	refreshInterval = 4
+)
+
 // smoothStep is the data step that needs only H. With c the denoiser's mean
-// and S the diagonal of its deviations, it solves
+// and S a diagonal that follows its deviation, it finds
 //
 //	x̂ = c + (H + S⁻²)⁻¹(b − Hc)
 //
@@ -20,58 +29,76 @@ import (
 // the brightest source.
 type smoothStep struct {
 	*chains
-	normal         device.Filter
-	anchor, misfit device.Buffer // a batch each
+	normal  device.Filter
+	widest  float64   // the largest σ that S follows
+	initial []float32 // the misfit at problem.start, on the canvas
 	// refresh, unless nil, returns the misfit at a model, in the data's units.
 	refresh func(ctx context.Context, model *sky.Image) (*sky.Image, error)
-	initial []float32 // the misfit at problem.start, on the canvas
 
-	levels                       scalars // σ, 1/σ′
-	cores, estimate device.Buffer
-	widest float64
-	sigma                        float64
-	spread                       device.Buffer // S
-	u, residual, direction, bent device.Buffer
-	norms                        [2]device.Buffer // of the residual, before and after an iteration
-	curvature                    device.Buffer
+	floor, keep, widen device.Buffer // one image each; see hints
+	levels             scalars
+
+	// A batch each.
+	anchor, misfit, estimate, spread device.Buffer
+	u, residual, direction, bent     device.Buffer
+
+	// A number for each sample.
+	norms     [2]device.Buffer // of the residual, before and after an iteration
+	curvature device.Buffer
 }
 
-func newSmoothStep(c *chains, normal device.Spectrum, misfit *sky.Image, cores []bool) *smoothStep {
+// The scalars of a step.
+const (
+	levelSigma   = iota
+	levelPerNext // 1/σ′
+	levelWidth   // σ, as far as S follows it
+	levelSlack   // 1 or 0
+	levelSlackWidth
+	levelCount
+)
+
+// newSmoothStep takes the misfit at the start in the data's units.
+func newSmoothStep(c *chains, normal device.Spectrum, misfit *sky.Image, h hints) *smoothStep {
+	keep, widen := h.slackMaps(c)
 	n := c.shape.Batch
 	return &smoothStep{
-		chains: c, normal: c.Filter(c.shape, normal), anchor: c.batch(), misfit: c.batch(),
-cores: c.From(c.indicator(cores, false)), estimate: c.batch(),
-		initial: c.onCanvas(misfit, 1/c.unit), levels: scalars{c.Floats(5)},
-widest: math.Sqrt(T.Cap / float64(slices.Max(normal.Gain))),
-		spread: c.batch(), u: c.batch(), residual: c.batch(), direction: c.batch(), bent: c.batch(),
+		chains: c, normal: c.Filter(c.shape, normal), widest: math.Sqrt(stiffest / float64(slices.Max(normal.Gain))),
+		initial: c.inNoiseUnits(misfit), levels: scalars{c.Floats(levelCount)},
+		floor: c.From(h.floor(c, normal)), keep: c.From(keep), widen: c.From(widen),
+		anchor: c.batch(), misfit: c.batch(), estimate: c.batch(), spread: c.batch(),
+		u: c.batch(), residual: c.batch(), direction: c.batch(), bent: c.batch(),
 		norms: [2]device.Buffer{c.Floats(n), c.Floats(n)}, curvature: c.Floats(n),
 	}
 }
 
 func (s *smoothStep) prepare(ctx context.Context, n int, sigma, next float64) error {
-	on := 0.0
-	if sigma < T.On { on = 1 }
-	s.levels.set(s.Device, sigma, 1/next, min(sigma, s.widest), on*T.Keep, on*min(sigma, s.widest))
-	if n == 0 {
-		s.combine(s.anchor, device.Term{Gain: 1, X: s.origin})
-		s.combine(s.estimate, device.Term{Gain: 1, X: s.origin})
-		for i := range s.shape.Batch {
-			s.Device.Upload(s.item(s.misfit, i), s.initial)
-		}
-		return nil
+	width, slack := min(sigma, s.widest), 0.0
+	if sigma < slackLevel {
+		slack = 1
 	}
-	if s.refresh == nil || n%int(T.Refresh) != 0 {
-		return nil
+	s.levels.set(s.Device, sigma, 1/next, width, slack, slack*width)
+	switch {
+	case n == 0:
+		s.combine(s.anchor, term{Gain: 1, X: s.origin})
+		s.combine(s.estimate, term{Gain: 1, X: s.origin})
+		s.Device.Upload(s.item(s.bent, 0), s.initial)
+		s.combine(s.misfit, term{Gain: 1, X: s.item(s.bent, 0)})
+	case s.refresh != nil && n%refreshInterval == 0:
+		return s.moveAnchors(ctx)
 	}
-	// Move each anchor to the last step's estimate.
-	s.combine(s.anchor, device.Term{Gain: 1, X: s.estimate})
-	models, err := s.images(s.anchor, 1)
+	return nil
+}
+
+// moveAnchors takes the true misfit of each sample's estimate.
+func (s *smoothStep) moveAnchors(ctx context.Context) error {
+	s.combine(s.anchor, term{Gain: 1, X: s.estimate})
+	models, err := s.images(s.anchor)
 	for i, model := range models {
 		misfit, err := s.refresh(ctx, model)
 		if err != nil {
 			return err
 		}
-		s.Device.Upload(s.item(s.misfit, i), s.onCanvas(misfit, 1/s.unit))
+		s.Device.Upload(s.item(s.misfit, i), s.inNoiseUnits(misfit))
 	}
 	return err
 }
@@ -81,55 +108,41 @@ func (s *smoothStep) item(b device.Buffer, i int) device.Buffer {
 	return b.Slice(i*n, (i+1)*n)
 }
 
-type term = device.Term
-
-func (s *smoothStep) guess() {
-	s.combine(s.mean, term{Gain: 1, Num: s.levels.at(0), X: s.mean, Y: s.inside})
-	s.combine(s.estimate, term{Gain: 1, X: s.mean}, term{Gain: -1, Num: s.levels.at(3), X: s.mean, Y: s.cores}, term{Gain: 1, Num: s.levels.at(3), X: s.estimate, Y: s.cores})
-}
-
-func (s *smoothStep) correct() {
-	width := s.levels.at(2)
-	s.combine(s.spread, term{Gain: float32(T.Gain), Num: width, X: s.deviation, Y: s.inside}, term{Gain: float32(T.Floor), Num: width, X: s.inside}, term{Gain: float32(T.Core), Num: s.levels.at(4), X: s.inside, Y: s.cores})
-	s.combine(s.bent, term{Gain: 1, X: s.anchor}, term{Gain: -1, X: s.estimate})
-	s.normal.Apply(s.bent, s.bent, s.inside, s.misfit)
-	s.combine(s.residual, term{Gain: 1, X: s.bent, Y: s.spread})
-	s.solve()
-	s.combine(s.estimate, term{Gain: 1, X: s.estimate}, term{Gain: 1, X: s.u, Y: s.spread})
+// sample sets the estimate to c: the denoiser's mean, except where slack keeps
+// the last estimate. It leaves the mean in the sampler's unit.
+func (s *smoothStep) sample() device.Buffer {
+	slack := s.levels.at(levelSlack)
+	s.combine(s.mean, term{Gain: 1, Num: s.levels.at(levelSigma), X: s.mean, Y: s.inside})
+	s.combine(s.estimate, term{Gain: 1, X: s.mean},
+		term{Gain: -1, Num: slack, X: s.mean, Y: s.keep}, term{Gain: 1, Num: slack, X: s.estimate, Y: s.keep})
+	return s.estimate
 }
 
 func (s *smoothStep) call() {
-	perNext := s.levels.at(1)
-	a := float32(math.Sqrt(1 - T.Eta*T.Eta))
-	s.combine(s.fresh, term{Gain: float32(T.Eta), X: s.fresh}, term{Gain: a, X: s.noisy}, term{Gain: -a, X: s.mean})
-	s.guess()
-	s.correct()
+	width, perNext := s.levels.at(levelWidth), s.levels.at(levelPerNext)
+	s.sample()
+	s.combine(s.spread, term{Gain: spreadGain, Num: width, X: s.deviation, Y: s.inside}, term{Gain: 1, Num: width, X: s.floor, Y: s.inside},
+		term{Gain: 1, Num: s.levels.at(levelSlackWidth), X: s.widen, Y: s.inside})
+	s.combine(s.bent, term{Gain: 1, X: s.anchor}, term{Gain: -1, X: s.estimate})
+	s.normal.Apply(s.bent, s.bent, device.Buffer{}, s.misfit)
+	s.combine(s.residual, term{Gain: 1, X: s.bent, Y: s.spread})
+	s.solve()
+	s.combine(s.estimate, term{Gain: 1, X: s.estimate}, term{Gain: 1, X: s.u, Y: s.spread})
+	// The network goes on from its own mean, so it never sees what slack keeps.
 	s.combine(s.noisy, term{Gain: 1, Num: perNext, X: s.mean}, term{Gain: 1, Num: perNext, X: s.u, Y: s.spread}, term{Gain: 1, X: s.fresh})
-}
-
-func (s *smoothStep) finish() device.Buffer {
-	s.guess()
-	if T.EndData > 0 {
-		floor := T.Floor
-		T.Floor *= T.EndData - 1
-		s.correct()
-		T.Floor = floor
-	}
-	return s.estimate
 }
 
 // solve finds u, given the right-hand side in residual.
 func (s *smoothStep) solve() {
-	type term = device.Term
 	before, after := s.norms[0], s.norms[1]
 	s.combine(s.direction, term{Gain: 1, X: s.residual})
 	s.Device.Dot(before, s.residual, s.residual)
-	for i := range int(T.Iter) {
+	for i := range iterations {
 		s.normal.Apply(s.bent, s.direction, s.spread, s.direction)
 		s.Device.Dot(s.curvature, s.direction, s.bent)
 		advance := []term{{Gain: 1, Num: before, Den: s.curvature, X: s.direction}, {Gain: 1, X: s.u}}
 		s.combine(s.u, advance[:min(i+1, 2)]...) // u starts from zero
-		if i == int(T.Iter)-1 {
+		if i == iterations-1 {
 			return
 		}
 		s.combine(s.residual, term{Gain: 1, X: s.residual}, term{Gain: -1, Num: before, Den: s.curvature, X: s.bent})

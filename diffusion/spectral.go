@@ -47,13 +47,12 @@ func (s *spectralStep) prepare(_ context.Context, _ int, sigma, next float64) er
 	return nil
 }
 
-func (s *spectralStep) finish() device.Buffer {
-	s.combine(s.mean, device.Term{Gain: 1, Num: s.weights.at(weightSigma), X: s.mean, Y: s.inside})
+func (s *spectralStep) sample() device.Buffer {
+	s.combine(s.mean, term{Gain: 1, Num: s.weights.at(weightSigma), X: s.mean, Y: s.inside})
 	return s.mean
 }
 
 func (s *spectralStep) call() {
-	type term = device.Term
 	kept, weight := float32(s.kept()), s.weights.at
 	s.combine(s.correction, term{Gain: 1, Num: weight(weightMeasuredMean), X: s.mean},
 		term{Gain: -kept, X: s.noisy}, term{Gain: 1, Num: weight(weightMeasuredFresh), X: s.fresh})

@@ -4,11 +4,18 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
-	"github.com/visage/visage/internal/device"
-	"github.com/visage/visage/internal/fft"
 	"github.com/visage/visage/sky"
 )
+
+// The noise levels, in units of the data's noise. The first is high enough to
+// erase CLEAN's artefacts, and too low to move a bright source, whose shape a
+// start from pure noise freezes too wide.
+const firstLevel, lastLevel = 10, 0.1
+
+// A faint sky starts this far below its brightest pixel, so that it is not erased.
+const peakOverFirstLevel = 10
 
 // Visibilities are data off the grid, seen through naturally weighted images.
 // With W the noise weights, H is ΣW times a convolution with PSF.
@@ -19,7 +26,15 @@ type Visibilities struct {
 	Residual *sky.Image // the data minus Start, in Jy/beam
 	Support  []bool     // by pixel: where there may be emission; nil is everywhere
 
-	Cores []bool
+	// Emission, unless nil, is Start as the beam sees it, in Jy/beam. With sparse
+	// coverage, it steers the data's pull away from blank sky.
+	Emission *sky.Image
+
+	// Slack, unless nil, is about how far each pixel may depart from what the
+	// prior allows, in Jy/pixel and with either sign. A bright point between
+	// pixels needs that, since its neighbours must ring.
+	Slack *sky.Image
+
 	// Refresh returns the residual image of a model. It is needed in a wide
 	// field, where H is only nearly a convolution, and is otherwise nil.
 	Refresh func(ctx context.Context, model *sky.Image) (*sky.Image, error)
@@ -27,36 +42,22 @@ type Visibilities struct {
 
 func (v *Visibilities) problem() (problem, error) {
 	grid := v.Start.Grid
-	if v.Residual.Grid != grid || v.PSF.Width < 2*grid.Width-1 || v.PSF.Height < 2*grid.Height-1 {
-		return problem{}, errors.New("the residual must have the start's grid, and the PSF twice its sides")
-	}
-	if !(v.Noise > 0 && v.Noise <= math.MaxFloat32) {
+	elsewhere := func(image *sky.Image) bool { return image != nil && image.Grid != grid }
+	switch {
+	case elsewhere(v.Residual) || elsewhere(v.Emission) || elsewhere(v.Slack) || v.Support != nil && len(v.Support) != grid.Len():
+		return problem{}, errors.New("the residual, the emission, the slack and the support must have the start's grid")
+	case v.PSF.Width < 2*grid.Width-1 || v.PSF.Height < 2*grid.Height-1:
+		return problem{}, errors.New("the PSF must have twice the image's sides")
+	case !(v.Noise > 0 && v.Noise <= math.MaxFloat32):
 		return problem{}, errors.New("the noise must be above zero")
 	}
-	var normal device.Spectrum
-	peak := math.Abs(float64(slicesMax(v.Start.Pix))) / v.Noise
 	return problem{
-		grid: grid, unit: v.Noise, start: v.Start, support: v.Support, first: T.First * math.Pow(max(1, peak/100), T.Pow), last: T.Last,
+		grid: grid, unit: v.Noise, start: v.Start, support: v.Support,
+		first: min(firstLevel, max(slackLevel, float64(slices.Max(v.Start.Pix))/v.Noise/peakOverFirstLevel)),
 		newStep: func(c *chains) dataStep {
-			normal = c.spectrum(v.PSF)
-			step := newSmoothStep(c, normal, v.Residual, v.Cores)
+			step := newSmoothStep(c, c.spectrum(v.PSF), v.Residual, hints{v.Emission, v.Slack})
 			step.refresh = v.Refresh
 			return step
 		},
 	}, nil
-}
-
-func slicesMax(p []float32) (m float32) {
-	for _, v := range p {
-		m = max(m, v)
-	}
-	return m
-}
-
-// spectrum is the filter that convolves with a centred kernel, and wraps
-// nothing from the image around.
-func (c *chains) spectrum(kernel *sky.Image) device.Spectrum {
-	width := fft.GoodSize(max(c.shape.Width, 2*c.grid.Width-1))
-	height := fft.GoodSize(max(c.shape.Height, 2*c.grid.Height-1))
-	return device.Spectrum{Width: width, Height: height, Gain: fft.KernelGain(kernel.Pix, kernel.Width, kernel.Height, width, height)}
 }

@@ -29,27 +29,15 @@ const smallImage, flatPhase, highSidelobe = 512, 0.1, 0.2
 // poorFit is the rms of residual visibilities, over their noise, that earns a warning.
 const poorFit = 3
 
-// cleaned is a CLEAN reconstruction, with what a sampler needs to start from it.
-type cleaned struct {
-	*Reconstruction
-	points *sky.Image // the part of the model that is made of scale 0, in Jy/pixel
-	mask   []bool     // by pixel: where CLEAN found emission
-	noise  float64    // of the residual, in Jy/beam
-}
-
-// clean runs "hogbom" or "multiscale", and adds its reconstruction to the
-// result. Only a diffusion method's job gets the points and the mask.
-func (j *job) clean(ctx context.Context, name string) (*cleaned, error) {
+// clean runs "hogbom" or "multiscale", and adds its reconstruction to the result.
+func (j *job) clean(ctx context.Context, name string) (*Reconstruction, error) {
 	started := time.Now()
 	found, fit, err := j.deconvolve(ctx, name == "multiscale")
 	if err != nil {
 		return nil, err
 	}
-	c := &cleaned{Reconstruction: j.add(name, found.Model, found.Residual, fit, started), noise: clean.Noise(found.Residual)}
+	c := j.add(name, found.Model, found.Residual, fit, started)
 	c.Iterations, c.MajorCycles, c.Stop = found.Components, found.MajorCycles, string(found.Stop)
-	if j.settings.Diffusion() {
-		c.points, c.mask = found.Points(), found.Support(j.FittedBeam.Major.In(j.Grid.Cell))
-	}
 	switch found.Stop {
 	case clean.Diverged:
 		j.warn("CLEAN diverged, and kept its best model, of %d components: try a lower mgain or gain, a mask, or a smaller cell", found.Components)
@@ -101,8 +89,7 @@ func (j *job) deconvolve(ctx context.Context, multiscale bool) (*clean.Result, g
 // and away from the centre the main lobe is stretched.
 func (j *job) minorCyclePSF(ctx context.Context, settings *clean.Settings) (*sky.Image, error) {
 	side := max(j.Grid.Width, j.Grid.Height)
-	radius := min(1, float64(side)*float64(j.Grid.Cell)/2)
-	phase := math.Pi * j.coverage.deepest * radius * radius
+	radius, phase := j.radius(), j.wPhase()
 	sidelobe := clean.OuterSidelobe(j.PSF, 0)
 	widest := sidelobe
 	if len(settings.Scales) > 0 {

@@ -5,16 +5,21 @@ import (
 	"fmt"
 	"math"
 	"time"
-"os"
-"slices"
-"github.com/visage/visage/clean"
-"github.com/visage/visage/gridding"
 
+	"github.com/visage/visage/clean"
 	"github.com/visage/visage/diffusion"
 	"github.com/visage/visage/sky"
 )
 
 func init() { register("ddrm", ddrm) }
+
+const (
+	// convolutionPhase is the w-term's phase, in radians, up to which H counts
+	// as a convolution.
+	convolutionPhase = 0.05
+	// poorResidual is the ratio to CLEAN's residual that earns a warning.
+	poorResidual = 1.5
+)
 
 // ddrm runs multi-scale CLEAN, and then samples the prior from its model on.
 func ddrm(ctx context.Context, j *job) error {
@@ -54,18 +59,11 @@ func ddrm(ctx context.Context, j *job) error {
 	if err != nil {
 		return err
 	}
-	if os.Getenv("DBG") != "" {
-		nat, _ := j.noiseOperator()
-		res, _, _ := nat.Residual(ctx, r.Model)
-		br, _ := j.operator.Reweighted(gridding.Weighting{Scheme: gridding.Briggs, BandScale: j.NoiseScales})
-		a, _ := clean.Measure(data.Residual)
-		b, _ := clean.Measure(res)
-		n := 0
-		for _, c := range data.Cores { if c { n++ } }
-		fmt.Fprintf(os.Stderr, "\nnatural/thermal clean %.2f ddrm %.2f; briggs/thermal clean %.2f ddrm %.2f; br/nat %.2f chi2 %.3f cores %d minmodel %.1f %.1f\n", a/data.Noise, b/data.Noise, baseline.ResidualRMS/br.Noise(), r.ResidualRMS/br.Noise(), br.Noise()/data.Noise, r.ChiSquared, n, float64(slices.Min(baseline.Model.Pix))/data.Noise, float64(slices.Min(r.Model.Pix))/data.Noise)
-	}
 	r.ModelStd, r.ImageStd = model.errorMap(), restored.errorMap()
 	r.Iterations, r.Stop = s.Steps, fmt.Sprintf("it drew %d samples on %s", s.Samples, device.Name())
+	if ratio := r.ResidualRMS / baseline.ResidualRMS; ratio > poorResidual {
+		j.warn("DDRM's residual is %.1f times CLEAN's, so the prior does not suit these data: check their calibration, and prefer the CLEAN image", ratio)
+	}
 	return nil
 }
 
@@ -80,15 +78,15 @@ func (j *job) samplerData(ctx context.Context, start *sky.Image) (*diffusion.Vis
 		return image, err
 	}
 	data := &diffusion.Visibilities{Start: start, Noise: 1 / math.Sqrt(natural.WeightSum()), Support: onSky(j.mask, j.Grid)}
-	data.Cores = brightCores(start, j.FittedBeam, data.Noise)
+	data.Emission = clean.NewRestorer(j.Grid, j.FittedBeam).Convolve(start)
+	data.Slack = coreSlackOf(start, data.Emission, j.FittedBeam, data.Noise)
 	if data.PSF, err = natural.DoubledPSF(ctx); err != nil {
 		return nil, err
 	}
 	if data.Residual, err = residual(ctx, start); err != nil {
 		return nil, err
 	}
-	radius := min(1, float64(max(j.Grid.Width, j.Grid.Height))*float64(j.Grid.Cell)/2)
-	if math.Pi*j.coverage.deepest*radius*radius > diffusion.T.Flat {
+	if j.wPhase() > convolutionPhase {
 		data.Refresh = residual
 	}
 	return data, nil

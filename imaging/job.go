@@ -80,6 +80,14 @@ func (j *job) makeDirty(ctx context.Context) error {
 	return nil
 }
 
+// radius is the direction cosine of the image's edge.
+func (j *job) radius() float64 {
+	return min(1, float64(max(j.Grid.Width, j.Grid.Height))*float64(j.Grid.Cell)/2)
+}
+
+// wPhase is the w-term's largest phase at that radius, in radians.
+func (j *job) wPhase() float64 { return math.Pi * j.coverage.deepest * j.radius() * j.radius() }
+
 func (j *job) warn(format string, args ...any) {
 	j.Warnings = append(j.Warnings, fmt.Sprintf(format, args...))
 }

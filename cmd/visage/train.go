@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,6 +66,7 @@ interrupted. Repeat the command with --resume to go on from there.`,
 	cmd.Flags().StringVar(&flags.from, "from", "", "start from this prior, or from built-in, and keep its architecture")
 	cmd.Flags().StringVar(&flags.credit, "credit", "", "credit and terms of the images, to store in the prior")
 	cmd.Flags().BoolVar(&flags.resume, "resume", false, "go on from the checkpoint, with the recipe that it holds")
+	cmd.MarkFlagsMutuallyExclusive("from", "resume")
 	cmd.Flags().DurationVar(&flags.interval, "checkpoint-every", time.Minute, "time between checkpoints")
 	return cmd
 }
@@ -87,7 +89,12 @@ func runTrain(cmd *cobra.Command, inputs []string, flags trainFlags) error {
 	if err != nil {
 		return err
 	}
-	if err := checkOutputs(cmd, []string{output}, append(inputs, flags.from)); err != nil {
+	state.Credit = cmp.Or(flags.credit, state.Credit)
+	outputs := []string{output, checkpoint}
+	if flags.resume {
+		outputs = outputs[:1]
+	}
+	if err := checkOutputs(cmd, outputs, append(inputs, flags.from)); err != nil {
 		return err
 	}
 	if len(inputs) == 0 && state.Recipe.Generated < 1 {
@@ -156,7 +163,6 @@ func firstState(cmd *cobra.Command, recipe train.Recipe, flags trainFlags, check
 	if err != nil {
 		return nil, err
 	}
-	state.Credit = flags.credit
 	return state, checkRecipeFlags(cmd, recipe, state.Recipe, flags.from)
 }
 

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/visage/visage/diffusion"
+	"github.com/visage/visage/diffusion/train"
+	"github.com/visage/visage/internal/options"
+)
+
+func init() { register(newPriorCommand) }
+
+func newPriorCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "prior", Short: "Inspect a diffusion prior"}
+	cmd.AddCommand(&cobra.Command{
+		Use:   "info [PRIOR.safetensors]",
+		Short: "Say how a prior, by default the built-in one, was trained, and on whose data",
+		Args:  cobra.MaximumNArgs(1),
+		RunE:  runPriorInfo,
+	})
+	return cmd
+}
+
+func runPriorInfo(cmd *cobra.Command, args []string) error {
+	path := diffusion.BuiltIn
+	if len(args) > 0 {
+		path = args[0]
+	}
+	prior, err := diffusion.LoadPrior(path)
+	if err != nil {
+		return err
+	}
+	record, err := train.RecordOf(prior)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	t := newTable(cmd.OutOrStdout())
+	t.row("Prior", path)
+	t.row("Network", fmt.Sprintf("%d parameters: widths %s, blocks %s", len(prior.Weights), options.Text(prior.Widths), options.Text(prior.Blocks)))
+	label := "Training"
+	for r := &record; r != nil; r, label = r.Parent, "Started from" {
+		recipe := r.Recipe
+		t.row(label, fmt.Sprintf("%d of %d steps, each %d scenes of %d², at rate %g with seed %d", r.Step, recipe.Steps, recipe.Batch, recipe.Crop, recipe.Rate, recipe.Seed))
+		t.row("", fmt.Sprintf("%d images, and %.0f%% generated skies; last loss %.4g", r.Images, 100*recipe.Generated, r.Loss))
+		if r.Credit != "" {
+			t.row("", r.Credit)
+		}
+	}
+	return t.Flush()
+}

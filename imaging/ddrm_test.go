@@ -1,0 +1,113 @@
+package imaging
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/visage/visage/internal/testenv"
+	"github.com/visage/visage/sky"
+	"github.com/visage/visage/uvdata"
+)
+
+func ddrmSettings(size int, cell sky.Angle) Settings {
+	s := cleanSettings("ddrm", size, cell)
+	s.Samples, s.Device = 2, "cpu"
+	return s
+}
+
+func TestDDRMPutsFluxWhereItIs(t *testing.T) {
+	// The point lies between pixels, at 5000 times the noise.
+	data := toyData(0.03, toySource{east: 20.4, north: 10.5, flux: 1}, toySource{east: -15, north: -22, flux: 0.2, fwhm: 10})
+	result := mustImage(t, data, ddrmSettings(90, sky.Arcsec))
+	baseline, ddrm := result.Reconstructions[0], result.Final()
+	if baseline.Method != "multiscale" || ddrm.Method != "ddrm" || len(result.Warnings) > 0 {
+		t.Fatalf("ran %s and %s, with warnings %q", baseline.Method, ddrm.Method, result.Warnings)
+	}
+	fluxNear := func(east, north, radius float64) (sum float64) {
+		for i, v := range ddrm.Model.Pix {
+			if math.Hypot(float64(45-i%90)-east, float64(i/90-45)-north) < radius {
+				sum += float64(v)
+			}
+		}
+		return sum
+	}
+	within(t, "the point's flux", fluxNear(20.4, 10.5, 12), 1, 0.01)
+	within(t, "the Gaussian's flux", fluxNear(-15, -22, 18), 0.2, 0.006)
+	within(t, "the total flux", float64(ddrm.Flux), 1.2, 0.015)
+	within(t, "the residual over CLEAN's", ddrm.ResidualRMS/baseline.ResidualRMS, 1, 0.2)
+	on, off := valueAt(ddrm.ImageStd, -15*sky.Arcsec, -22*sky.Arcsec), valueAt(ddrm.ImageStd, -30*sky.Arcsec, 30*sky.Arcsec)
+	if !(on > off && off >= 0) {
+		t.Errorf("the error map is %g on the source and %g off it", on, off)
+	}
+}
+
+func TestDDRMInventsNothingInPureNoise(t *testing.T) {
+	result := mustImage(t, toyData(0.5), ddrmSettings(96, sky.Arcsec))
+	noise := result.Reconstructions[0].ResidualRMS
+	j := job{Result: result}
+	if peak := float64(slices.Max(j.convolve(result.Final().Model).Pix)); !(peak < 2*noise) {
+		t.Errorf("the model has a source of %.1fσ", peak/noise)
+	}
+	if peak := float64(slices.Max(result.Final().Image.Pix)); !(peak < 5*noise) {
+		t.Errorf("the image has a peak of %.1fσ", peak/noise)
+	}
+}
+
+func TestDDRMFollowsTheWTerm(t *testing.T) {
+	// The same uv with sixty times the depth: the w-phase is about 1 rad at the source.
+	data, l, m := toyData(0.03), 75*float64(sky.Arcsec), 60*float64(sky.Arcsec)
+	for r := range data.Bands[0].Rows {
+		data.Bands[0].Rows[r].W *= 60
+	}
+	for _, band := range data.Bands {
+		for i := range band.Vis {
+			row := band.Rows[i/2]
+			sin, cos := math.Sincos(2 * math.Pi * (row.U*l + row.V*m + row.W*(math.Sqrt(1-l*l-m*m)-1)) * band.Freq[i%2] / uvdata.SpeedOfLight)
+			band.Vis[i] += complex64(complex(0.3*cos, 0.3*sin))
+		}
+	}
+	result := mustImage(t, data, ddrmSettings(144, 1.25*sky.Arcsec))
+	within(t, "the peak", valueAt(result.Final().Image, 75*sky.Arcsec, 60*sky.Arcsec), 0.3, 0.003)
+	within(t, "χ²", result.Final().ChiSquared, 1, 0.02)
+}
+
+func TestDDRMFitsRealDataLikeCLEAN(t *testing.T) {
+	data, err := uvdata.Load(t.Context(), testenv.Shared(t, "data/uvfits/3C273XC1.fits"), uvdata.Selection{}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	result := mustImage(t, data, ddrmSettings(0, 0))
+	baseline, ddrm := result.Reconstructions[0], result.Final()
+	within(t, "the flux", float64(ddrm.Flux), 33.7, 0.3)
+	hotSpot := func(r *Reconstruction) float64 { return valueAt(r.Image, -14.4*sky.Arcsec, -15.6*sky.Arcsec) }
+	within(t, "the hot spot over CLEAN's", hotSpot(ddrm)/hotSpot(baseline), 1, 0.02)
+	if ratio := ddrm.ResidualRMS / baseline.ResidualRMS; !(ratio < 1.25) || hotSpot(ddrm) < 1 {
+		t.Errorf("the residual is %.2f times CLEAN's, and the hot spot %g Jy/beam", ratio, hotSpot(ddrm))
+	}
+}
+
+func TestErrorMapHoldsTheNextSample68PercentOfTheTime(t *testing.T) {
+	random, grid := rand.New(rand.NewPCG(1, 1)), sky.Grid{Width: 200, Height: 200}
+	next := func() *sky.Image {
+		image := sky.NewImage(grid)
+		for i := range image.Pix {
+			image.Pix[i] = float32(100 + 3*random.NormFloat64())
+		}
+		return image
+	}
+	for _, samples := range []int{2, 8} {
+		m := newMoments(grid)
+		for range samples {
+			m.add(next())
+		}
+		mean, errors, held := m.average(), m.errorMap(), 0.0
+		for i, v := range next().Pix {
+			if math.Abs(float64(v-mean.Pix[i])) < float64(errors.Pix[i]) {
+				held++
+			}
+		}
+		within(t, "the share held", held/float64(grid.Len()), 0.6827, 0.01)
+	}
+}
