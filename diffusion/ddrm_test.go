@@ -62,7 +62,7 @@ func TestThePriorFillsInWhatIsNotMeasured(t *testing.T) {
 	for _, eta := range []float64{0, 1} {
 		truth, data := double(0.003)
 		data.Eta = eta
-		if with, without := psnr(draw(t, trained, data, 1)[0], truth), psnr(draw(t, untrained, data, 1)[0], truth); !(with > 45 && without < 30) {
+		if with, without := psnr(draw(t, trained, data, 1)[0], truth), psnr(draw(t, untrained, data, 1)[0], truth); !(with > 50 && without < with-15) {
 			t.Errorf("η = %g: %.1f dB with the prior, and %.1f dB untrained", eta, with, without)
 		}
 	}
