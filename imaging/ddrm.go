@@ -6,8 +6,11 @@ import (
 	"math"
 	"time"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/visage/visage/clean"
 	"github.com/visage/visage/diffusion"
+	"github.com/visage/visage/gridding"
 	"github.com/visage/visage/sky"
 )
 
@@ -17,7 +20,8 @@ const (
 	// convolutionPhase is the w-term's phase, in radians, up to which H counts
 	// as a convolution.
 	convolutionPhase = 0.05
-	// poorResidual is the ratio to CLEAN's residual that earns a warning.
+	// poorResidual is the ratio to CLEAN's residual, or to the noise if that is
+	// higher, at which DDRM's image is rejected.
 	poorResidual = 1.5
 )
 
@@ -39,7 +43,7 @@ func ddrm(ctx context.Context, j *job) error {
 		return err
 	}
 	started := time.Now()
-	data, err := j.samplerData(ctx, baseline.Model)
+	data, holes, err := j.samplerData(ctx, baseline.Model)
 	if err != nil {
 		return err
 	}
@@ -49,6 +53,7 @@ func ddrm(ctx context.Context, j *job) error {
 	}
 	model, restored := newMoments(j.Grid), newMoments(j.Grid)
 	err = sampler.Sample(ctx, data, s.Samples, func(sample *sky.Image) {
+		sample = plus(sample, 1, holes)
 		model.add(sample)
 		restored.add(j.convolve(sample))
 	})
@@ -61,33 +66,47 @@ func ddrm(ctx context.Context, j *job) error {
 	}
 	r.ModelStd, r.ImageStd = model.errorMap(), restored.errorMap()
 	r.Iterations, r.Stop = s.Steps, fmt.Sprintf("it drew %d samples on %s", s.Samples, device.Name())
-	if ratio := r.ResidualRMS / baseline.ResidualRMS; ratio > poorResidual {
-		j.warn("DDRM's residual is %.1f times CLEAN's, so the prior does not suit these data: check their calibration, and prefer the CLEAN image", ratio)
-	}
+	j.rejectIfPoor(r, baseline)
 	return nil
 }
 
-// samplerData describes the job's data to a sampler that starts from a model.
-func (j *job) samplerData(ctx context.Context, start *sky.Image) (*diffusion.Visibilities, error) {
-	natural, err := j.noiseOperator()
+// rejectIfPoor makes the baseline the answer if r fits the data much worse.
+// Such an image has made up emission to cancel what the prior cannot hold.
+func (j *job) rejectIfPoor(r, baseline *Reconstruction) {
+	thermal := j.operator.Noise() / math.Sqrt(stat.Mean(j.NoiseScales, nil))
+	if r.ResidualRMS <= poorResidual*max(baseline.ResidualRMS, thermal, j.settings.Accuracy*j.Dirty.Peak()) {
+		return
+	}
+	j.Reconstructions, j.Rejected = []*Reconstruction{baseline}, r
+	j.warn("DDRM's residual is %.1f times CLEAN's, so its image is dropped, and the image is CLEAN's, with no error maps: "+
+		"check the calibration, and that the image covers the emission with a fine enough cell", r.ResidualRMS/baseline.ResidualRMS)
+}
+
+// samplerData describes the job's data to a sampler that starts from CLEAN's
+// model. The model's holes, which may be nil, stay as CLEAN found them.
+func (j *job) samplerData(ctx context.Context, cleaned *sky.Image) (data *diffusion.Visibilities, holes *sky.Image, err error) {
+	// The likelihood has the noise weights, less the baselines that a taper gives up.
+	taper := sky.Beam{Major: j.settings.Taper, Minor: j.settings.Taper}
+	natural, err := j.operator.Reweighted(gridding.Weighting{BandScale: j.NoiseScales, Taper: taper})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	residual := func(ctx context.Context, model *sky.Image) (*sky.Image, error) {
-		image, _, err := natural.Residual(ctx, model)
-		return image, err
-	}
-	data := &diffusion.Visibilities{Start: start, Noise: 1 / math.Sqrt(natural.WeightSum()), Support: onSky(j.mask, j.Grid)}
-	data.Emission = clean.NewRestorer(j.Grid, j.FittedBeam).Convolve(start)
-	data.Slack = coreSlackOf(start, data.Emission, j.FittedBeam, data.Noise)
+	data = &diffusion.Visibilities{Noise: 1 / math.Sqrt(natural.WeightSum()), Support: onSky(j.mask, j.Grid)}
 	if data.PSF, err = natural.DoubledPSF(ctx); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if data.Residual, err = residual(ctx, start); err != nil {
-		return nil, err
+	if data.Residual, _, err = natural.Residual(ctx, cleaned); err != nil {
+		return nil, nil, err
 	}
+	data.Emission = clean.NewRestorer(j.Grid, j.FittedBeam).Convolve(cleaned)
+	holes = holesOf(cleaned, data.Emission, max(data.Noise, clean.Noise(data.Residual)))
+	data.Start = plus(cleaned, -1, holes)
+	data.Slack = coreSlackOf(cleaned, data.Emission, j.FittedBeam, data.Noise)
 	if j.wPhase() > convolutionPhase {
-		data.Refresh = residual
+		data.Refresh = func(ctx context.Context, model *sky.Image) (*sky.Image, error) {
+			residual, _, err := natural.Residual(ctx, plus(model, 1, holes))
+			return residual, err
+		}
 	}
-	return data, nil
+	return data, holes, nil
 }

@@ -3,9 +3,13 @@ package imaging
 import (
 	"math"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/visage/visage/diffusion/unet"
+	"github.com/visage/visage/internal/atomicfile"
 	"github.com/visage/visage/internal/testenv"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
@@ -17,10 +21,19 @@ func ddrmSettings(size int, cell sky.Angle) Settings {
 	return s
 }
 
+func mustSample(t *testing.T, data *uvdata.Set, s Settings) *Result {
+	t.Helper()
+	result := mustImage(t, data, s)
+	if result.Rejected != nil {
+		t.Fatal(result.Warnings)
+	}
+	return result
+}
+
 func TestDDRMPutsFluxWhereItIs(t *testing.T) {
 	// The point lies between pixels, at 5000 times the noise.
 	data := toyData(0.03, toySource{east: 20.4, north: 10.5, flux: 1}, toySource{east: -15, north: -22, flux: 0.2, fwhm: 10})
-	result := mustImage(t, data, ddrmSettings(90, sky.Arcsec))
+	result := mustSample(t, data, ddrmSettings(90, sky.Arcsec))
 	baseline, ddrm := result.Reconstructions[0], result.Final()
 	if baseline.Method != "multiscale" || ddrm.Method != "ddrm" || len(result.Warnings) > 0 {
 		t.Fatalf("ran %s and %s, with warnings %q", baseline.Method, ddrm.Method, result.Warnings)
@@ -44,7 +57,7 @@ func TestDDRMPutsFluxWhereItIs(t *testing.T) {
 }
 
 func TestDDRMInventsNothingInPureNoise(t *testing.T) {
-	result := mustImage(t, toyData(0.5), ddrmSettings(96, sky.Arcsec))
+	result := mustSample(t, toyData(0.5), ddrmSettings(96, sky.Arcsec))
 	noise := result.Reconstructions[0].ResidualRMS
 	j := job{Result: result}
 	if peak := float64(slices.Max(j.convolve(result.Final().Model).Pix)); !(peak < 2*noise) {
@@ -52,6 +65,42 @@ func TestDDRMInventsNothingInPureNoise(t *testing.T) {
 	}
 	if peak := float64(slices.Max(result.Final().Image.Pix)); !(peak < 5*noise) {
 		t.Errorf("the image has a peak of %.1fσ", peak/noise)
+	}
+}
+
+func TestDDRMKeepsAbsorption(t *testing.T) {
+	data := toyData(0.03, toySource{east: 20, north: 10, flux: 0.15, fwhm: 6}, toySource{east: -15, north: -22, flux: -0.02, fwhm: 3})
+	ddrm := mustSample(t, data, ddrmSettings(90, sky.Arcsec)).Final()
+	within(t, "the total flux", float64(ddrm.Flux), 0.13, 0.01)
+	within(t, "χ²", ddrm.ChiSquared, 1, 0.02)
+}
+
+func TestDDRMFollowsATaperOntoACoarseGrid(t *testing.T) {
+	s := ddrmSettings(48, 4*sky.Arcsec)
+	s.Taper = 15 * sky.Arcsec
+	ddrm := mustSample(t, toyData(0.03, toySource{east: 21, north: 10, flux: 0.15, fwhm: 5}), s).Final()
+	within(t, "the total flux", float64(ddrm.Flux), 0.15, 0.01)
+}
+
+func TestAPoorDDRMImageIsNotTheAnswer(t *testing.T) {
+	// This prior takes the sky to be bright everywhere.
+	prior := unet.File{Model: *unet.NewModel(unet.Architecture{Widths: []int{16}, Blocks: []int{1}}, 1)}
+	copy(prior.Weights[len(prior.Weights)-16:], slices.Repeat([]float32{-30, 0, 50, 0}, 4))
+	s, folder := ddrmSettings(64, sky.Arcsec), t.TempDir()
+	s.Prior = filepath.Join(folder, "prior")
+	if err := atomicfile.Write(s.Prior, false, prior.Write); err != nil {
+		t.Fatal(err)
+	}
+	data := toyData(0.03, toySource{flux: 0.1})
+	result := mustImage(t, data, s)
+	if result.Final().Method != "multiscale" || result.Rejected == nil || !strings.Contains(strings.Join(result.Warnings, ""), "dropped") {
+		t.Fatalf("the answer is by %s, with warnings %q", result.Final().Method, result.Warnings)
+	}
+	if err := (Products{Data: data, Settings: s, Result: result}).Write(t.Context(), filepath.Join(folder, "a"), false); err != nil {
+		t.Fatal(err)
+	}
+	if files, _ := filepath.Glob(filepath.Join(folder, "a-*.fits")); len(files) != 5 {
+		t.Errorf("wrote %v, but CLEAN has five images", files)
 	}
 }
 
@@ -68,7 +117,7 @@ func TestDDRMFollowsTheWTerm(t *testing.T) {
 			band.Vis[i] += complex64(complex(0.3*cos, 0.3*sin))
 		}
 	}
-	result := mustImage(t, data, ddrmSettings(144, 1.25*sky.Arcsec))
+	result := mustSample(t, data, ddrmSettings(144, 1.25*sky.Arcsec))
 	within(t, "the peak", valueAt(result.Final().Image, 75*sky.Arcsec, 60*sky.Arcsec), 0.3, 0.003)
 	within(t, "χ²", result.Final().ChiSquared, 1, 0.02)
 }
@@ -78,7 +127,7 @@ func TestDDRMFitsRealDataLikeCLEAN(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	result := mustImage(t, data, ddrmSettings(0, 0))
+	result := mustSample(t, data, ddrmSettings(0, 0))
 	baseline, ddrm := result.Reconstructions[0], result.Final()
 	within(t, "the flux", float64(ddrm.Flux), 33.7, 0.3)
 	hotSpot := func(r *Reconstruction) float64 { return valueAt(r.Image, -14.4*sky.Arcsec, -15.6*sky.Arcsec) }

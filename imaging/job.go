@@ -126,9 +126,3 @@ func (j *job) add(name string, model, residual *sky.Image, fit gridding.Fit, sta
 	j.Reconstructions = append(j.Reconstructions, r)
 	return r
 }
-
-// noiseOperator returns the operator whose weights are the true 1/σ², once
-// NoiseScales is set.
-func (j *job) noiseOperator() (*gridding.Operator, error) {
-	return j.operator.Reweighted(gridding.Weighting{BandScale: j.NoiseScales})
-}

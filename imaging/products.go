@@ -85,6 +85,19 @@ func ProductPaths(prefix string, s Settings) (written, stale []string) {
 	return append(written, productPath(prefix, previewName), productPath(prefix, summaryName)), stale
 }
 
+// Paths is ProductPaths for the method whose image was kept.
+func (p Products) Paths(prefix string) (written, stale []string) {
+	return ProductPaths(prefix, p.achieved())
+}
+
+func (p Products) achieved() Settings {
+	s := p.Settings
+	if final := p.Result.Final(); final != nil {
+		s.Method = final.Method
+	}
+	return s
+}
+
 // productStamp is the line of HISTORY that says which product a file is.
 func productStamp(name string) string { return "visage product: " + name }
 
@@ -106,7 +119,7 @@ func isProduct(path, name string) bool {
 // it replaces existing ones and removes stale ones; without, either is an
 // error that matches fs.ErrExist.
 func (p Products) Write(ctx context.Context, prefix string, overwrite bool) error {
-	written, stale := ProductPaths(prefix, p.Settings)
+	written, stale := p.Paths(prefix)
 	if err := atomicfile.Check(overwrite, slices.Concat(written, stale)...); err != nil {
 		return err
 	}
@@ -120,7 +133,7 @@ func (p Products) Write(ctx context.Context, prefix string, overwrite bool) erro
 	stage(summaryName, p.writeSummary)
 	meta := p.meta()
 	for _, product := range imageProducts {
-		if product.depth <= p.Settings.depth() {
+		if product.depth <= p.achieved().depth() {
 			stage(product.name, func(w io.Writer) error { return product.write(w, p.Result, meta) })
 		}
 	}

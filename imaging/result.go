@@ -22,11 +22,14 @@ type Result struct {
 	// Reconstructions holds one entry for each method that ran, in order: none
 	// for "dirty", and the CLEAN baseline first for a diffusion method.
 	Reconstructions []*Reconstruction
-	Warnings        []string
+	// Rejected, unless nil, is a diffusion method's reconstruction that fits the
+	// data too poorly to be the answer. The baseline is then the only other.
+	Rejected *Reconstruction
+	Warnings []string
 }
 
-// Final returns the reconstruction by the method that was asked for, or nil
-// if that was "dirty".
+// Final returns the reconstruction by the method that was asked for, by its
+// baseline if that was rejected, or nil if it was "dirty".
 func (r *Result) Final() *Reconstruction {
 	if len(r.Reconstructions) == 0 {
 		return nil

@@ -51,6 +51,15 @@ func main() {
 	}
 }
 
+// both returns CLEAN's image and DDRM's, even if that was rejected.
+func both(result *imaging.Result) (clean, ddrm *imaging.Reconstruction) {
+	if result.Rejected != nil {
+		log.Print("a DDRM image was rejected, and is scored all the same")
+		return result.Final(), result.Rejected
+	}
+	return result.Reconstructions[0], result.Final()
+}
+
 func nameOf(path string) string {
 	name, _, _ := strings.Cut(filepath.Base(path), ".")
 	return name

@@ -22,7 +22,7 @@ func compareOnData(settings imaging.Settings, paths []string) {
 		data := must(uvdata.Load(ctx, path, uvdata.Selection{}, nil))
 		result := must(imaging.Run(ctx, data, settings, nil))
 		elapsed := time.Since(started)
-		clean, ddrm := result.Reconstructions[0], result.Final()
+		clean, ddrm := both(result)
 
 		var heldOut []string
 		for split := range *splits {
@@ -32,7 +32,7 @@ func compareOnData(settings imaging.Settings, paths []string) {
 			ddrm.ResidualRMS/clean.ResidualRMS, strings.Join(heldOut, ", "), unconfirmedPeak(clean, ddrm), elapsed.Seconds())
 
 		var rows [][]report.Panel
-		for _, r := range result.Reconstructions {
+		for _, r := range []*imaging.Reconstruction{clean, ddrm} {
 			rows = append(rows, []report.Panel{
 				{Title: r.Method + " model", Image: r.Model, Per: "pixel", Scale: report.Brightness(clean.ResidualRMS/result.Beam.Area(result.Grid.Cell), ddrm.Model)},
 				{Title: "image", Image: r.Image, Per: "beam", Scale: report.Brightness(clean.ResidualRMS, clean.Image)},
@@ -54,7 +54,8 @@ func heldOutRatio(data *uvdata.Set, settings imaging.Settings, grid sky.Grid, se
 	chiSquared := func(r *imaging.Reconstruction) float64 {
 		return must(imaging.ChiSquared(ctx, heldOut, r.Model, result.NoiseScales))
 	}
-	return chiSquared(result.Final()) / chiSquared(result.Reconstructions[0])
+	clean, ddrm := both(result)
+	return chiSquared(ddrm) / chiSquared(clean)
 }
 
 // unconfirmedPeak is the DDRM image's highest local maximum where the CLEAN image is

@@ -34,7 +34,7 @@ func compareOnSkies(settings imaging.Settings, paths []string) {
 			settings.Size, settings.Cell = skySide, truth.Cell
 			result := must(imaging.Run(ctx, observed.Data, settings, nil))
 
-			baseline, ddrm := result.Reconstructions[0], result.Final()
+			baseline, ddrm := both(result)
 			smoothed := bestSmoothing(baseline.Model, truth)
 			raw, best, ours := score(baseline.Model, truth), score(smoothed, truth), score(ddrm.Model, truth)
 			flux := clean.Flux(truth)

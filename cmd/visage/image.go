@@ -73,6 +73,7 @@ func runImage(cmd *cobra.Command, inputs []string, selection uvdata.Selection) e
 	for _, warning := range result.Warnings {
 		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
 	}
+	written, _ = products.Paths(prefix)
 	return printProducts(newTable(cmd.OutOrStdout()), products, prefix, written)
 }
 
