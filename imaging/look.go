@@ -3,6 +3,7 @@ package imaging
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/visage/visage/clean"
 	"github.com/visage/visage/sky"
@@ -24,6 +25,11 @@ const (
 	// Emission counts above lookSigma times the noise, and above artefactMargin
 	// times the deepest hole from half as far out: errors have both signs.
 	lookSigma, artefactMargin = 6, 1.5
+	// What joins such emission counts down to followSigma, as a jet fades.
+	followSigma = 2
+	// Sidelobes above ambiguousSidelobe leave positive ghosts with no holes to
+	// match. Emission must then reach ghostShare of the brightest, unsmoothed.
+	ambiguousSidelobe, ghostShare = 0.6, 0.9
 	// lookSmoothing, in beams, brings out faint extended emission.
 	lookSmoothing = 3
 )
@@ -109,37 +115,61 @@ func look(ctx context.Context, data *uvdata.Set, grid sky.Grid) (reach float64, 
 		}
 	}
 	model := j.convolve(found.Model)
+	if clean.OuterSidelobe(j.PSF, 0) > ambiguousSidelobe {
+		return emissionReach(model, found.Residual, ghostShare) * float64(grid.Cell), nil
+	}
 	width := lookSmoothing * sky.Angle(math.Sqrt(float64(j.Beam.Major*j.Beam.Minor)))
 	blur := clean.NewRestorer(grid, sky.Beam{Major: width, Minor: width})
-	faint := emissionReach(blur.Convolve(model), blur.Convolve(found.Residual)) - width.In(grid.Cell)/2
-	return max(faint, emissionReach(model, found.Residual)) * float64(grid.Cell), nil
+	faint := emissionReach(blur.Convolve(model), blur.Convolve(found.Residual), 0) - width.In(grid.Cell)/2
+	return max(faint, emissionReach(model, found.Residual, 0)) * float64(grid.Cell), nil
 }
 
 // emissionReach returns the half-side, in cells, of the central square that
 // holds all believable emission, given a model in Jy/beam and its residual.
-func emissionReach(model, residual *sky.Image) float64 {
-	noise := float32(clean.Noise(residual))
-	rings := max(model.Width, model.Height)/2 + 1
-	brightest, deepest := make([]float32, rings), make([]float32, rings+1)
-	for y := range model.Height {
-		for x, v := range model.Row(y) {
-			ring := max(x-model.Width/2, model.Width/2-x, y-model.Height/2, model.Height/2-y)
-			restored := v + residual.At(x, y)
-			if v > noise && restored > brightest[ring] {
-				brightest[ring] = restored
-			}
-			if -restored > deepest[ring] {
-				deepest[ring] = -restored
-			}
+// A source counts only if it reaches a share of the model's peak.
+func emissionReach(model, residual *sky.Image, share float32) (reach float64) {
+	noise, w, h := float32(clean.Noise(residual)), model.Width, model.Height
+	ring := func(i int) int { return max(i%w-w/2, w/2-i%w, i/w-h/2, h/2-i/w) }
+	restored := func(i int) float32 { return model.Pix[i] + residual.Pix[i] }
+	deepest := make([]float32, max(w, h)/2+2) // from each ring outwards
+	for i := range model.Pix {
+		if hole := -restored(i); hole > noise {
+			deepest[ring(i)] = max(deepest[ring(i)], hole)
 		}
 	}
-	for ring := rings - 1; ring >= 0; ring-- {
-		deepest[ring] = max(deepest[ring], deepest[ring+1])
+	for r := len(deepest) - 2; r >= 0; r-- {
+		deepest[r] = max(deepest[r], deepest[r+1])
 	}
-	for ring := rings - 1; ring >= 0; ring-- {
-		if brightest[ring] > max(lookSigma*noise, artefactMargin*deepest[ring/2]) {
-			return float64(ring) + 0.5
+
+	least := max(lookSigma*noise, share*slices.Max(model.Pix))
+	var sources []int
+	for i, v := range model.Pix {
+		if v > noise && restored(i) > max(least, artefactMargin*deepest[ring(i)/2]) {
+			sources = append(sources, i)
 		}
 	}
-	return 0
+	for _, i := range flood(model.Grid, sources, func(i int) bool { return restored(i) > least*followSigma/lookSigma }) {
+		reach = max(reach, float64(ring(i))+0.5)
+	}
+	return reach
+}
+
+// flood returns the pixels that pass a test and are joined to a seed by others that do.
+func flood(g sky.Grid, seeds []int, pass func(i int) bool) (joined []int) {
+	taken := make([]bool, g.Len())
+	try := func(i int) {
+		if i >= 0 && i < len(taken) && !taken[i] && pass(i) {
+			joined, taken[i] = append(joined, i), true
+		}
+	}
+	for _, i := range seeds {
+		try(i)
+	}
+	for n := 0; n < len(joined); n++ {
+		i, x := joined[n], joined[n]%g.Width
+		for _, neighbour := range [...]int{i - min(1, x), i + min(1, g.Width-1-x), i - g.Width, i + g.Width} {
+			try(neighbour)
+		}
+	}
+	return joined
 }

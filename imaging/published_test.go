@@ -89,7 +89,7 @@ func TestTheCoreAndJetOf3C273(t *testing.T) {
 func TestTheWholeJetOfM87(t *testing.T) {
 	eachClean(t, "mojave_M87.uvfits", sky.Beam{Major: 4 * sky.Milliarcsec, Minor: 4 * sky.Milliarcsec}, func(t *testing.T, r *Reconstruction) {
 		within(t, "flux", float64(r.Flux), 2.7, 0.25)
-		if reach := float64(r.Image.Width/2) * r.Image.Cell.In(sky.Milliarcsec); reach < 38 {
+		if reach := float64(r.Image.Width/2) * r.Image.Cell.In(sky.Milliarcsec); reach < 50 {
 			t.Fatalf("the image ends at %.0f mas, within the jet", reach)
 		}
 		for _, distance := range []sky.Angle{8, 15, 22} {
@@ -99,6 +99,17 @@ func TestTheWholeJetOfM87(t *testing.T) {
 			}
 		}
 	})
+}
+
+// The EHT's sidelobes scatter the flux of its shortest baselines over any field.
+func TestGhostsOfASparseArrayDoNotSetTheSize(t *testing.T) {
+	data, err := uvdata.Load(t.Context(), testenv.Shared(t, "data/uvfits/M87_2017_100_casa_spw0to31_polcal.uvfits"), uvdata.Selection{}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if choice, err := ChooseGrid(t.Context(), data, DefaultSettings()); err != nil || choice.Grid.Width != minAutoSize {
+		t.Errorf("%d pixels, since %s; error %v", choice.Grid.Width, choice.SizeReason, err)
+	}
 }
 
 // A large image has more beams than this observation has visibilities, so
