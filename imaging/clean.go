@@ -26,6 +26,9 @@ func init() {
 // highSidelobe: with those cut off, CLEAN digs wide false bowls.
 const smallImage, flatPhase, highSidelobe = 512, 0.1, 0.2
 
+// Sidelobes above both this rms and this peak mark an array as sparse as the EHT.
+const sparseRMS, sparsePeak = 0.08, 0.35
+
 // poorFit is the rms of residual visibilities, over their noise, that earns a warning.
 const poorFit = 3
 
@@ -38,6 +41,9 @@ func (j *job) clean(ctx context.Context, name string) (*Reconstruction, error) {
 	}
 	c := j.add(name, found.Model, found.Residual, fit, started)
 	c.Iterations, c.MajorCycles, c.Stop = found.Components, found.MajorCycles, string(found.Stop)
+	if found.Components > 0 && j.mask == nil && clean.Noise(j.PSF) > sparseRMS && clean.OuterSidelobe(j.PSF, 0) > sparsePeak {
+		j.warn("the array is so sparse that sidelobes pass for sources, so all but the brightest may be false: give a mask")
+	}
 	switch found.Stop {
 	case clean.Diverged:
 		j.warn("CLEAN diverged, and kept its best model, of %d components: try a lower mgain or gain, a mask, or a smaller cell", found.Components)

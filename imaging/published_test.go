@@ -102,13 +102,13 @@ func TestTheWholeJetOfM87(t *testing.T) {
 }
 
 // The EHT's sidelobes scatter the flux of its shortest baselines over any field.
-func TestGhostsOfASparseArrayDoNotSetTheSize(t *testing.T) {
+func TestGhostsOfASparseArraySetNoSizeAndEarnAWarning(t *testing.T) {
 	data, err := uvdata.Load(t.Context(), testenv.Shared(t, "data/uvfits/M87_2017_100_casa_spw0to31_polcal.uvfits"), uvdata.Selection{}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if choice, err := ChooseGrid(t.Context(), data, DefaultSettings()); err != nil || choice.Grid.Width != minAutoSize {
-		t.Errorf("%d pixels, since %s; error %v", choice.Grid.Width, choice.SizeReason, err)
+	if result := mustImage(t, data, cleanSettings("multiscale", 0, 0)); result.Grid.Width != minAutoSize || !warned(result, "sparse") {
+		t.Errorf("%d pixels, since %s; the warnings are %q", result.Grid.Width, result.SizeReason, result.Warnings)
 	}
 }
 
