@@ -156,20 +156,16 @@ func emissionReach(model, residual *sky.Image, share float32) (reach float64) {
 
 // flood returns the pixels that pass a test and are joined to a seed by others that do.
 func flood(g sky.Grid, seeds []int, pass func(i int) bool) (joined []int) {
-	taken := make([]bool, g.Len())
-	try := func(i int) {
-		if i >= 0 && i < len(taken) && !taken[i] && pass(i) {
-			joined, taken[i] = append(joined, i), true
+	taken, pending := make([]bool, g.Len()), slices.Clone(seeds)
+	for len(pending) > 0 {
+		i := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		if i < 0 || i >= len(taken) || taken[i] || !pass(i) {
+			continue
 		}
-	}
-	for _, i := range seeds {
-		try(i)
-	}
-	for n := 0; n < len(joined); n++ {
-		i, x := joined[n], joined[n]%g.Width
-		for _, neighbour := range [...]int{i - min(1, x), i + min(1, g.Width-1-x), i - g.Width, i + g.Width} {
-			try(neighbour)
-		}
+		joined, taken[i] = append(joined, i), true
+		x := i % g.Width
+		pending = append(pending, i-min(1, x), i+min(1, g.Width-1-x), i-g.Width, i+g.Width)
 	}
 	return joined
 }
