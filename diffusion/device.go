@@ -13,6 +13,9 @@ import (
 // and Close releases it; the other methods are internal.
 type Device = device.Device
 
+// ErrOutOfMemory says that even one image does not fit on the device.
+var ErrOutOfMemory = device.ErrOutOfMemory
+
 // OpenDevice opens "cpu", "cuda", or for "auto" a GPU if there is one and
 // otherwise the CPU. NVIDIA's libraries are sought in the folder libraries or,
 // if that is empty, on the loader's path.

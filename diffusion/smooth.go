@@ -52,8 +52,6 @@ const (
 	levelSigma   = iota
 	levelPerNext // 1/σ′
 	levelWidth   // σ, as far as S follows it
-	levelSlack   // 1 or 0
-	levelSlackWidth
 	levelCount
 )
 
@@ -72,11 +70,7 @@ func newSmoothStep(c *chains, normal device.Spectrum, misfit *sky.Image, h hints
 }
 
 func (s *smoothStep) prepare(ctx context.Context, n int, sigma, next float64) error {
-	width, slack := min(sigma, s.widest), 0.0
-	if sigma < slackLevel {
-		slack = 1
-	}
-	s.levels.set(s.Device, sigma, 1/next, width, slack, slack*width)
+	s.levels.set(s.Device, sigma, 1/next, min(sigma, s.widest))
 	switch {
 	case n == 0:
 		s.combine(s.anchor, term{Gain: 1, X: s.origin})
@@ -111,10 +105,8 @@ func (s *smoothStep) item(b device.Buffer, i int) device.Buffer {
 // sample sets the estimate to c: the denoiser's mean, except where slack keeps
 // the last estimate. It leaves the mean in the sampler's unit.
 func (s *smoothStep) sample() device.Buffer {
-	slack := s.levels.at(levelSlack)
 	s.combine(s.mean, term{Gain: 1, Num: s.levels.at(levelSigma), X: s.mean, Y: s.inside})
-	s.combine(s.estimate, term{Gain: 1, X: s.mean},
-		term{Gain: -1, Num: slack, X: s.mean, Y: s.keep}, term{Gain: 1, Num: slack, X: s.estimate, Y: s.keep})
+	s.combine(s.estimate, term{Gain: 1, X: s.mean}, term{Gain: -1, X: s.mean, Y: s.keep}, term{Gain: 1, X: s.estimate, Y: s.keep})
 	return s.estimate
 }
 
@@ -122,7 +114,7 @@ func (s *smoothStep) call() {
 	width, perNext := s.levels.at(levelWidth), s.levels.at(levelPerNext)
 	s.sample()
 	s.combine(s.spread, term{Gain: spreadGain, Num: width, X: s.deviation, Y: s.inside}, term{Gain: 1, Num: width, X: s.floor, Y: s.inside},
-		term{Gain: 1, Num: s.levels.at(levelSlackWidth), X: s.widen, Y: s.inside})
+		term{Gain: 1, Num: width, X: s.widen, Y: s.inside})
 	s.combine(s.bent, term{Gain: 1, X: s.anchor}, term{Gain: -1, X: s.estimate})
 	s.normal.Apply(s.bent, s.bent, device.Buffer{}, s.misfit)
 	s.combine(s.residual, term{Gain: 1, X: s.bent, Y: s.spread})

@@ -18,10 +18,9 @@ const (
 	// which faint gets half.
 	sparse, faint = 500, 5
 
-	// Slack comes into play below this noise level, once the prior has shaped
-	// the sources. A pixel with halfSlack keeps half of what the denoiser would
-	// remove, and no slack widens S by more than mostSlack·σ.
-	slackLevel, halfSlack, mostSlack = 1, 3, 10
+	// A pixel with halfSlack keeps half of what the denoiser would remove, and
+	// no slack widens S by more than mostSlack·σ.
+	halfSlack, mostSlack = 3, 10
 )
 
 // hints are Visibilities.Emission and Visibilities.Slack. Either may be nil.

@@ -53,7 +53,7 @@ func (v *Visibilities) problem() (problem, error) {
 	}
 	return problem{
 		grid: grid, unit: v.Noise, start: v.Start, support: v.Support,
-		first: min(firstLevel, max(slackLevel, float64(slices.Max(v.Start.Pix))/v.Noise/peakOverFirstLevel)),
+		first: min(firstLevel, max(1, float64(slices.Max(v.Start.Pix))/v.Noise/peakOverFirstLevel)),
 		newStep: func(c *chains) dataStep {
 			step := newSmoothStep(c, c.spectrum(v.PSF), v.Residual, hints{v.Emission, v.Slack})
 			step.refresh = v.Refresh

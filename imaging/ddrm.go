@@ -2,10 +2,13 @@ package imaging
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/visage/visage/clean"
@@ -57,7 +60,10 @@ func ddrm(ctx context.Context, j *job) error {
 		model.add(sample)
 		restored.add(j.convolve(sample))
 	})
-	if err != nil {
+	if errors.Is(err, diffusion.ErrOutOfMemory) {
+		j.warn("DDRM cannot run (%v), so the image is CLEAN's, with no error maps", err)
+		return nil
+	} else if err != nil {
 		return err
 	}
 	r, err := j.reconstruct(ctx, "ddrm", model.average(), started)
@@ -73,8 +79,8 @@ func ddrm(ctx context.Context, j *job) error {
 // rejectIfPoor makes the baseline the answer if r fits the data much worse.
 // Such an image has made up emission to cancel what the prior cannot hold.
 func (j *job) rejectIfPoor(r, baseline *Reconstruction) {
-	thermal := j.operator.Noise() / math.Sqrt(stat.Mean(j.NoiseScales, nil))
-	if r.ResidualRMS <= poorResidual*max(baseline.ResidualRMS, thermal, j.settings.Accuracy*j.Dirty.Peak()) {
+	thermal := j.operator.Noise() / math.Sqrt(stat.Mean(j.likelihoodScales(), nil))
+	if r.ResidualRMS <= poorResidual*max(baseline.ResidualRMS, thermal, j.settings.Accuracy/10*j.Dirty.Peak()) {
 		return
 	}
 	j.Reconstructions, j.Rejected = []*Reconstruction{baseline}, r
@@ -82,12 +88,25 @@ func (j *job) rejectIfPoor(r, baseline *Reconstruction) {
 		"check the calibration, and that the image covers the emission with a fine enough cell", r.ResidualRMS/baseline.ResidualRMS)
 }
 
+// likelihoodScales are the noise scales, less the signal that a taper or a
+// threshold leaves in CLEAN's residuals on purpose.
+func (j *job) likelihoodScales() []float64 {
+	scales := slices.Clone(j.NoiseScales)
+	if j.settings.Taper == 0 && j.settings.Threshold == 0 {
+		return scales
+	}
+	if bound := varianceBound(j.data.Bands); bound > 0 {
+		floats.Scale(max(1, 1/(bound*stat.Mean(scales, nil))), scales)
+	}
+	return scales
+}
+
 // samplerData describes the job's data to a sampler that starts from CLEAN's
 // model. The model's holes, which may be nil, stay as CLEAN found them.
 func (j *job) samplerData(ctx context.Context, cleaned *sky.Image) (data *diffusion.Visibilities, holes *sky.Image, err error) {
 	// The likelihood has the noise weights, less the baselines that a taper gives up.
 	taper := sky.Beam{Major: j.settings.Taper, Minor: j.settings.Taper}
-	natural, err := j.operator.Reweighted(gridding.Weighting{BandScale: j.NoiseScales, Taper: taper})
+	natural, err := j.operator.Reweighted(gridding.Weighting{BandScale: j.likelihoodScales(), Taper: taper})
 	if err != nil {
 		return nil, nil, err
 	}

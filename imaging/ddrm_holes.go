@@ -15,27 +15,19 @@ const holeSigmas, holeShare = 6, 0.01
 // A prior for positive emission would fit their sidelobes with false sources.
 func holesOf(model, seen *sky.Image, noise float64) *sky.Image {
 	depth := float32(max(holeSigmas*noise, holeShare*float64(slices.Max(seen.Pix))))
-	var edge []int
+	var deepest []int
 	for i, v := range seen.Pix {
 		if v < -depth {
-			edge = append(edge, i)
+			deepest = append(deepest, i)
 		}
 	}
-	if edge == nil {
+	if deepest == nil {
 		return nil
 	}
-	// Each hole reaches as far as the image stays below the noise.
-	holes, visited := sky.NewImage(model.Grid), make([]bool, model.Len())
-	for len(edge) > 0 {
-		i := edge[len(edge)-1]
-		edge = edge[:len(edge)-1]
-		if visited[i] || float64(seen.Pix[i]) > -noise/2 {
-			continue
-		}
-		visited[i], holes.Pix[i] = true, model.Pix[i]
-		x, y := i%model.Width, i/model.Width
-		edge = append(edge, y*model.Width+max(x-1, 0), y*model.Width+min(x+1, model.Width-1),
-			max(y-1, 0)*model.Width+x, min(y+1, model.Height-1)*model.Width+x)
+	// Each hole reaches as far as it stands out from the noise.
+	holes := sky.NewImage(model.Grid)
+	for _, i := range flood(model.Grid, deepest, func(i int) bool { return float64(seen.Pix[i]) < -noise/2 }) {
+		holes.Pix[i] = model.Pix[i]
 	}
 	return holes
 }

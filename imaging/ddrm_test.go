@@ -68,6 +68,11 @@ func TestDDRMInventsNothingInPureNoise(t *testing.T) {
 	}
 }
 
+func TestDDRMFitsAPointOfExtremeContrast(t *testing.T) {
+	ddrm := mustSample(t, toyData(0.003, toySource{east: 5.5, north: -7.3, flux: 1}), ddrmSettings(80, sky.Arcsec)).Final()
+	within(t, "the flux", float64(ddrm.Flux), 1, 0.003)
+}
+
 func TestDDRMKeepsAbsorption(t *testing.T) {
 	data := toyData(0.03, toySource{east: 20, north: 10, flux: 0.15, fwhm: 6}, toySource{east: -15, north: -22, flux: -0.02, fwhm: 3})
 	ddrm := mustSample(t, data, ddrmSettings(90, sky.Arcsec)).Final()

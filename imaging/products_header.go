@@ -13,6 +13,7 @@ func (p Products) meta() fits.Meta {
 	meta := p.Data.ImageMeta()
 	s := p.selectionSummary()
 	meta.History = append(History(p.Inputs, &p.Settings), fmt.Sprint("field: ", s.Field), "spw: "+s.Windows, "channels: "+s.Channels)
+	meta.History = append(meta.History, "imaged by: "+p.achieved().Method)
 	return meta
 }
 
