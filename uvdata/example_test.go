@@ -39,7 +39,7 @@ func ExampleRegister() {
 	uvdata.Register(uvdata.Format{
 		Name:  "a point source",
 		Match: func(path string) (bool, error) { return path == os.DevNull, nil },
-		Open:  func(context.Context, string) (uvdata.Reader, error) { return pointSource{}, nil },
+		Open:  func(context.Context, string, uvdata.Options) (uvdata.Reader, error) { return pointSource{}, nil },
 	})
 	set, err := uvdata.Load(context.Background(), os.DevNull, uvdata.Selection{Channels: "1-2"}, nil)
 	if err != nil {

@@ -19,7 +19,7 @@ type Format struct {
 	// format's. It fails only if the file is too damaged to tell.
 	Match func(path string) (bool, error)
 	// Open is nil for a format that is recognised but not read.
-	Open func(ctx context.Context, path string) (Reader, error)
+	Open func(ctx context.Context, path string, options Options) (Reader, error)
 	// Advice is the way out when Open is nil.
 	Advice string
 }
@@ -74,7 +74,7 @@ type Block interface {
 
 // Open picks a format by the file's contents, and returns a reader and the
 // format's name. Its errors do not repeat the path.
-func Open(ctx context.Context, path string) (Reader, string, error) {
+func Open(ctx context.Context, path string, options Options) (Reader, string, error) {
 	probe, err := os.Open(path)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, "", cause.Err
@@ -88,7 +88,7 @@ func Open(ctx context.Context, path string) (Reader, string, error) {
 		case matches && format.Open == nil:
 			return nil, "", unsupported(fmt.Sprintf("it is %s, from which visage reads no visibilities; %s", format.Name, format.Advice))
 		case matches:
-			reader, err := format.Open(ctx, path)
+			reader, err := format.Open(ctx, path, options)
 			return reader, format.Name, err
 		case format.Open != nil:
 			readable = append(readable, format.Name)

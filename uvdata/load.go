@@ -18,7 +18,7 @@ var ErrNoData = errors.New("no usable Stokes I visibilities")
 // Load reads the selected Stokes I data into memory, on all cores. Rows and
 // bands with no usable sample are left out; the rest keep the file's order.
 func Load(ctx context.Context, path string, selection Selection, progress sky.Progress) (*Set, error) {
-	reader, _, err := Open(ctx, path)
+	reader, _, err := Open(ctx, path, selection.Options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

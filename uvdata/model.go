@@ -15,6 +15,9 @@ type Header struct {
 	Stations  []Station
 	Fields    []Field
 	Windows   []Window
+	// Notes are what the user should know of how the file was read, such as
+	// "read CORRECTED_DATA". Commands print them, and the summary keeps them.
+	Notes []string
 }
 
 // Station is one antenna.

@@ -17,6 +17,7 @@ var ErrSeveralFields = errors.New("it holds several fields")
 // Windows and Channels are lists such as "0,2,5-7", counted from 0 as in CASA.
 // A range includes both ends, and may be written 5~7. "" and "all" pick everything.
 type Selection struct {
+	Options
 	Field    string // ID as the file numbers it, or name in any letter case
 	Windows  string
 	Channels string // within each window

@@ -33,8 +33,8 @@ type FieldSummary struct {
 
 // Summarise reads a whole file, holding only a block per core in memory. It
 // succeeds on files that have several fields or nothing usable.
-func Summarise(ctx context.Context, path string, progress sky.Progress) (*Summary, error) {
-	reader, format, err := Open(ctx, path)
+func Summarise(ctx context.Context, path string, options Options, progress sky.Progress) (*Summary, error) {
+	reader, format, err := Open(ctx, path, options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

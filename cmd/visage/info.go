@@ -49,7 +49,7 @@ func runInfo(cmd *cobra.Command, path string, selection uvdata.Selection) error 
 	progress, finish := newProgress(cmd)
 	defer finish()
 	info := fileInfo{path: path}
-	if info.Summary, err = uvdata.Summarise(cmd.Context(), path, progress); err != nil {
+	if info.Summary, err = uvdata.Summarise(cmd.Context(), path, selection.Options, progress); err != nil {
 		return err
 	}
 	switch data, err := uvdata.Load(cmd.Context(), path, selection, progress); {

@@ -58,7 +58,7 @@ func TestRealFilesGiveTheReferenceValues(t *testing.T) {
 func checkRecord(t *testing.T, record []string) {
 	number := func(i int) float64 { return must(strconv.ParseFloat(record[i], 64)) }
 	path := testenv.Shared(t, "data/"+record[0])
-	summary := must(uvdata.Summarise(t.Context(), path, nil))
+	summary := must(uvdata.Summarise(t.Context(), path, uvdata.Options{}, nil))
 	field := summary.Contents[max(0, slices.IndexFunc(summary.Contents, func(f uvdata.FieldSummary) bool { return strconv.Itoa(f.ID) == record[1] }))]
 	if float64(field.Counts.Usable) != number(2) || math.Abs(field.WeightSum-number(3)) > 1e-6*number(3) {
 		t.Errorf("the summary has %+v of weight %g", field.Counts, field.WeightSum)

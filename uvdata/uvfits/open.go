@@ -25,7 +25,7 @@ func match(path string) (bool, error) {
 	return fits.Contains(path, 1, func(hdu *fits.HDU) bool { return hdu.HasGroups() && hdu.Int("NAXIS", 0) > 1 })
 }
 
-func open(ctx context.Context, path string) (uvdata.Reader, error) {
+func open(ctx context.Context, path string, _ uvdata.Options) (uvdata.Reader, error) {
 	file, err := fits.Open(path)
 	if err != nil {
 		return nil, err

@@ -181,7 +181,7 @@ func TestSelectingAField(t *testing.T) {
 	if set := plain().labelled("SOURCE", 4).and(threeSources).load(t, all); set.Field.ID != 4 {
 		t.Errorf("the only field with rows is 4, not %d", set.Field.ID)
 	}
-	summary, err := uvdata.Summarise(t.Context(), fitstest.Save(t, f.bytes()), nil)
+	summary, err := uvdata.Summarise(t.Context(), fitstest.Save(t, f.bytes()), uvdata.Options{}, nil)
 	if err != nil || len(summary.Contents) != 2 {
 		t.Fatal(summary, err)
 	}
