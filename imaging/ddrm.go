@@ -3,12 +3,12 @@ package imaging
 import (
 	"context"
 	"fmt"
+	"github.com/visage/visage/clean"
+	"github.com/visage/visage/gridding"
 	"math"
+	"os"
+	"slices"
 	"time"
-"os"
-"slices"
-"github.com/visage/visage/clean"
-"github.com/visage/visage/gridding"
 
 	"github.com/visage/visage/diffusion"
 	"github.com/visage/visage/sky"
@@ -61,7 +61,11 @@ func ddrm(ctx context.Context, j *job) error {
 		a, _ := clean.Measure(data.Residual)
 		b, _ := clean.Measure(res)
 		n := 0
-		for _, c := range data.Cores { if c { n++ } }
+		for _, c := range data.Cores {
+			if c {
+				n++
+			}
+		}
 		fmt.Fprintf(os.Stderr, "\nnatural/thermal clean %.2f ddrm %.2f; briggs/thermal clean %.2f ddrm %.2f; br/nat %.2f chi2 %.3f cores %d minmodel %.1f %.1f\n", a/data.Noise, b/data.Noise, baseline.ResidualRMS/br.Noise(), r.ResidualRMS/br.Noise(), br.Noise()/data.Noise, r.ChiSquared, n, float64(slices.Min(baseline.Model.Pix))/data.Noise, float64(slices.Min(r.Model.Pix))/data.Noise)
 	}
 	r.ModelStd, r.ImageStd = model.errorMap(), restored.errorMap()

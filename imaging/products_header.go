@@ -6,13 +6,13 @@ import (
 	"github.com/visage/visage"
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/internal/options"
+	"github.com/visage/visage/uvdata"
 )
 
 // meta is the header that all the images share.
 func (p Products) meta() fits.Meta {
 	meta := p.Data.ImageMeta()
-	s := p.selectionSummary()
-	meta.History = append(History(p.Inputs, &p.Settings), fmt.Sprint("field: ", s.Field), "spw: "+s.Windows, "channels: "+s.Channels)
+	meta.History = append(History(p.Inputs, &p.Settings), SelectionHistory(p.Data, p.Selection)...)
 	return meta
 }
 
@@ -25,6 +25,20 @@ func History(inputs []string, settings any) []string {
 	}
 	for _, option := range options.Of(settings) {
 		lines = append(lines, fmt.Sprintf("%s: %s", option.Key, option))
+	}
+	return lines
+}
+
+// SelectionHistory returns the lines of FITS HISTORY that record which part of
+// the inputs the data are, and how they were read.
+func SelectionHistory(data *uvdata.Set, selection uvdata.Selection) []string {
+	s := summariseSelection(data, selection)
+	lines := []string{
+		fmt.Sprint("field: ", s.Field), "spw: " + s.Windows, "channels: " + s.Channels,
+		"time: " + s.Time, "stations: " + s.Stations, "uv-range: " + s.UVRange,
+	}
+	for _, note := range data.Notes {
+		lines = append(lines, "note: "+note)
 	}
 	return lines
 }

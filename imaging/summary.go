@@ -35,6 +35,14 @@ type SelectionSummary struct {
 	Field    int    `json:"field"`
 	Windows  string `json:"spw"`
 	Channels string `json:"channels"`
+	Time     string `json:"time"`
+	Stations string `json:"stations"`
+	UVRange  string `json:"uv_range"`
+	// The options for reading, where they were given.
+	Column      string            `json:"column,omitempty"`
+	Frequency   float64           `json:"frequency_hz,omitempty"`
+	UVUnit      string            `json:"uv_unit,omitempty"`
+	PhaseCentre *DirectionSummary `json:"phase_centre,omitempty"`
 }
 
 // DataSummary says what was imaged.
@@ -45,6 +53,7 @@ type DataSummary struct {
 	Frequency float64          `json:"frequency_hz"`
 	Bandwidth float64          `json:"bandwidth_hz"`
 	Counts    uvdata.Counts    `json:"visibilities"`
+	Notes     []string         `json:"notes"` // on how the files were read
 }
 
 // DirectionSummary is a sky.Direction in degrees.
@@ -89,10 +98,10 @@ type MethodSummary struct {
 func (p Products) Summary() Summary {
 	r, meta := p.Result, p.Data.ImageMeta()
 	s := Summary{
-		Version: SummaryVersion, Program: visage.Version(), Inputs: append([]string{}, p.Inputs...), Selection: p.selectionSummary(),
+		Version: SummaryVersion, Program: visage.Version(), Inputs: append([]string{}, p.Inputs...), Selection: summariseSelection(p.Data, p.Selection),
 		Data: DataSummary{
 			Object: meta.Object, Telescope: meta.Telescope, Centre: SummariseDirection(meta.Centre),
-			Frequency: meta.Frequency, Bandwidth: meta.Bandwidth, Counts: p.Data.Counts,
+			Frequency: meta.Frequency, Bandwidth: meta.Bandwidth, Counts: p.Data.Counts, Notes: append([]string{}, p.Data.Notes...),
 		},
 		Settings: map[string]any{}, Grid: SummariseGrid(r.Choice),
 		Beam: summariseBeam(r.Beam), FittedBeam: summariseBeam(r.FittedBeam), DirtyPeak: r.Dirty.Peak(),
@@ -111,8 +120,16 @@ func (p Products) Summary() Summary {
 	return s
 }
 
-func (p Products) selectionSummary() SelectionSummary {
-	return SelectionSummary{p.Data.Field.ID, cmp.Or(p.Selection.Windows, "all"), cmp.Or(p.Selection.Channels, "all")}
+func summariseSelection(data *uvdata.Set, s uvdata.Selection) SelectionSummary {
+	summary := SelectionSummary{
+		Field: data.Field.ID, Windows: cmp.Or(s.Windows, "all"), Channels: cmp.Or(s.Channels, "all"),
+		Time: cmp.Or(s.Time, "all"), Stations: cmp.Or(s.Stations, "all"), UVRange: cmp.Or(s.UVRange, "all"),
+		Column: s.Column, Frequency: float64(s.Frequency), UVUnit: string(s.UVUnit),
+	}
+	if s.PhaseCentre != nil {
+		summary.PhaseCentre = new(SummariseDirection(*s.PhaseCentre))
+	}
+	return summary
 }
 
 // SummariseGrid returns a choice as summary.json gives it.

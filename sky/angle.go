@@ -38,10 +38,6 @@ func (d Direction) String() string {
 	if d.Dec < 0 {
 		sign = '-'
 	}
-	frame := d.Frame
-	if prefix, ok := map[string]string{"FK4": "B", "FK5": "J"}[d.Frame]; ok {
-		frame = fmt.Sprint(prefix, d.Equinox)
-	}
 	return strings.TrimSpace(fmt.Sprintf("%02dh%02dm%07.4fs %c%02d°%02d′%06.3f″ %s",
-		ra/36000000, ra/600000%60, float64(ra%600000)/10000, sign, dec/3600000, dec/60000%60, float64(dec%60000)/1000, frame))
+		ra/36000000, ra/600000%60, float64(ra%600000)/10000, sign, dec/3600000, dec/60000%60, float64(dec%60000)/1000, d.FrameName()))
 }

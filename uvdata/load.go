@@ -1,6 +1,7 @@
 package uvdata
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,15 +16,21 @@ import (
 // ErrNoData marks a file, or a selection, that has nothing to image.
 var ErrNoData = errors.New("no usable Stokes I visibilities")
 
+var errNoneSelected = fmt.Errorf("%w in the selected times, stations and uv range; visage info says what it holds", ErrNoData)
+
 // Load reads the selected Stokes I data into memory, on all cores. Rows and
 // bands with no usable sample are left out; the rest keep the file's order.
 func Load(ctx context.Context, path string, selection Selection, progress sky.Progress) (*Set, error) {
+	return LoadAll(ctx, []string{path}, selection, progress)
+}
+
+func load(ctx context.Context, path string, selection Selection, rows *filter, progress sky.Progress) (*Set, error) {
 	reader, _, err := Open(ctx, path, selection.Options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	defer reader.Close()
-	set, err := Read(ctx, reader, selection, progress)
+	set, err := read(ctx, reader, selection, rows, progress)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -39,6 +46,18 @@ type table struct {
 
 // Read is Load for a reader that is already open.
 func Read(ctx context.Context, reader Reader, selection Selection, progress sky.Progress) (*Set, error) {
+	rows, err := selection.filter()
+	if err != nil {
+		return nil, err
+	}
+	set, err := read(ctx, reader, selection, rows, progress)
+	if err == nil || errors.Is(err, errNoneSelected) {
+		err = cmp.Or(rows.unknownStation(), err)
+	}
+	return set, err
+}
+
+func read(ctx context.Context, reader Reader, selection Selection, rows *filter, progress sky.Progress) (*Set, error) {
 	layout := reader.Layout()
 	field, err := selection.pickField(layout)
 	if err != nil {
@@ -71,13 +90,18 @@ func Read(ctx context.Context, reader Reader, selection Selection, progress sky.
 		if err := s.Read(spans[i], table.rows[lo:hi]); err != nil {
 			return err
 		}
+		if rows != nil && s.sieve == nil {
+			s.sieve = &sieve{filter: rows, header: &layout.Header, baselines: map[[2]int32]bool{}}
+		}
 		var count Counts
 		for b, band := range table.bands {
 			width := len(band.Freq)
 			s.stokesI(&cuts[spans[i].Setup][b], table.rows[lo:hi],
 				band.Vis[lo*width:hi*width], band.Weight[lo*width:hi*width], table.live[lo:hi], &count)
 		}
-		counts[i] = count
+		if counts[i] = count; rows != nil && s.sieve.untimed {
+			return fmt.Errorf("%w; leave out --time", errNoTimes)
+		}
 		return nil
 	})
 	if err != nil {
@@ -87,7 +111,12 @@ func Read(ctx context.Context, reader Reader, selection Selection, progress sky.
 	for _, count := range counts {
 		set.Counts.add(count)
 	}
-	if c := set.Counts; c.Usable == 0 {
+	if rows != nil {
+		rows.meet(&layout.Header, tables)
+	}
+	if c := set.Counts; c == (Counts{}) && rows != nil {
+		return nil, errNoneSelected
+	} else if c.Usable == 0 {
 		return nil, fmt.Errorf("%w: %d are flagged, %d are not finite and %d are autocorrelations; check the flags and the selection",
 			ErrNoData, c.Flagged, c.NotFinite, c.Autocorrelations)
 	}
@@ -169,10 +198,11 @@ func (s *Set) addUnlistedStations(tables []table) {
 	if eachUnlisted(func(station *int32) { index[*station] = 0 }); len(index) == 0 {
 		return
 	}
+	header := s.Header
 	s.Stations = slices.Clone(s.Stations)
 	for _, station := range slices.Sorted(maps.Keys(index)) {
 		index[station] = int32(len(s.Stations))
-		s.Stations = append(s.Stations, Station{Name: fmt.Sprintf("ANT%d", station-listed)})
+		s.Stations = append(s.Stations, Station{Name: header.stationName(station)})
 	}
 	eachUnlisted(func(station *int32) { *station = index[*station] })
 }

@@ -1,48 +1,85 @@
 package uvdata
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/visage/visage/sky"
 )
 
 // LoadAll is Load for several files of one pointing, such as the two bands or
 // the nights of an observation. The selection applies to each. Stations of the
-// same name are one; windows stay apart.
+// same name are one; windows stay apart. A file that lies wholly outside the
+// selected times, stations and uv range is left out, with a note.
 func LoadAll(ctx context.Context, paths []string, selection Selection, progress sky.Progress) (*Set, error) {
-	if len(paths) == 0 {
-		return nil, errors.New("no input file")
-	}
-	all, err := Load(ctx, paths[0], selection, progress)
-	if err != nil {
+	rows, err := selection.filter()
+	if err = cmp.Or(err, checkDistinct(paths)); err != nil {
 		return nil, err
 	}
-	for _, path := range paths[1:] {
-		next, err := Load(ctx, path, selection, progress)
-		if err != nil {
+	var all *Set
+	var first string
+	var notes []string
+	for _, path := range paths {
+		next, err := load(ctx, path, selection, rows, progress)
+		switch {
+		case errors.Is(err, errNoneSelected):
+			notes = append(notes, path+": left out, since none of it is selected")
+			continue
+		case err != nil:
 			return nil, err
-		}
-		if !samePointing(all, next) {
+		case all == nil:
+			all, first = next, path
+		case !samePointing(all, next):
 			return nil, fmt.Errorf("%s is centred on %v but %s on %v; image them apart, or shift them to one phase centre",
-				path, next.Field.Centre, paths[0], all.Field.Centre)
+				path, next.Field.Centre, first, all.Field.Centre)
+		default:
+			all.absorb(next)
 		}
-		all.absorb(next)
+		for _, note := range next.Notes {
+			if len(paths) > 1 {
+				note = path + ": " + note
+			}
+			notes = append(notes, note)
+		}
 	}
+	if err = rows.unknownStation(); err == nil && all == nil {
+		err = errNoneSelected
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", strings.Join(paths, ", "), err)
+	}
+	all.Notes = notes
 	return all, nil
+}
+
+// checkDistinct refuses a file that is given twice, which would halve its errors' variance.
+func checkDistinct(paths []string) error {
+	if len(paths) == 0 {
+		return errors.New("no input file")
+	}
+	infos := make([]os.FileInfo, len(paths))
+	for i, path := range paths {
+		infos[i], _ = os.Stat(path) // Open says what is wrong
+		if k := slices.IndexFunc(infos[:i], func(info os.FileInfo) bool { return os.SameFile(info, infos[i]) }); k >= 0 {
+			return fmt.Errorf("%s and %s are the same file; give it once", paths[k], path)
+		}
+	}
+	return nil
 }
 
 // samePointing reports whether the phase centres differ by too little to matter:
 // a twentieth of the finest fringe.
 func samePointing(first, second *Set) bool {
 	a, b := first.Field.Centre, second.Field.Centre
-	if math.Abs(a.Equinox-b.Equinox) > 1e-3 {
+	if !a.SameFrame(b) {
 		return false
 	}
-	apart := math.Hypot(math.Remainder(float64(a.RA-b.RA), 2*math.Pi)*math.Cos(float64(a.Dec)), float64(a.Dec-b.Dec))
+	apart := float64(a.Separation(b))
 	if apart == 0 {
 		return true
 	}

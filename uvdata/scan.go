@@ -15,6 +15,7 @@ type scanner struct {
 	Block
 	vis    []complex64
 	weight []float32
+	sieve  *sieve // nil if every row is selected
 }
 
 // scan calls visit for each span, on all cores, and stops at the first error.
@@ -61,15 +62,24 @@ func (s *scanner) stokesI(part *cut, rows []Row, vis []complex64, weight []float
 	width := len(part.channels)
 	for r := range rows {
 		row, lo, hi, before := &rows[r], r*width, (r+1)*width, counts.Usable
+		removed := 0
+		if s.sieve != nil && len(part.hands) == 2 {
+			removed = s.sieve.sift(row, part.freq, weight[lo:hi], s.weight[lo:hi])
+		} else if s.sieve != nil {
+			removed = s.sieve.sift(row, part.freq, weight[lo:hi], weight[lo:hi])
+		}
 		switch {
+		case removed == width:
 		case row.Station1 == row.Station2:
-			counts.Autocorrelations += width
+			counts.Autocorrelations += width - removed
 		case math.IsNaN(row.U * 0 * row.V * row.W):
-			counts.NotFinite += width
+			counts.NotFinite += width - removed
 		case len(part.hands) == 2:
 			counts.averageHands(vis[lo:hi], weight[lo:hi], s.vis[lo:hi], s.weight[lo:hi])
+			counts.Flagged -= removed
 		default:
 			counts.keepUsable(vis[lo:hi], weight[lo:hi])
+			counts.Flagged -= removed
 		}
 		if counts.Usable > before {
 			live[r] = true

@@ -21,6 +21,13 @@ type Selection struct {
 	Field    string // ID as the file numbers it, or name in any letter case
 	Windows  string
 	Channels string // within each window
+	// Time is a list of ranges of UTC, such as "2017-04-11T02:00~03:30". A range
+	// with no date holds on every day.
+	Time string
+	// Stations keeps the baselines among "AA,AP,LM", the baseline "AA&LM", or all
+	// to one station, "AA&*". An item that starts with - or ! is left out instead.
+	Stations string
+	UVRange  string // a list of ranges of √(u²+v²), such as "10~500klambda" or "<2km"
 }
 
 // pickField returns the index of the selected field, among those that have rows.

@@ -82,6 +82,7 @@ func (info fileInfo) print(t table) error {
 	t.row("Telescope", info.Telescope)
 	t.row("Stations", len(info.Stations))
 	t.row("Products", strings.Join(info.productNames(), " "))
+	t.notes(info.Notes)
 	t.row()
 	t.row("Window", "Centre", "Channels", "Channel width", "Frame")
 	for i, window := range info.Windows {

@@ -15,6 +15,7 @@ type infoDocument struct {
 	Telescope string               `json:"telescope"`
 	Stations  []string             `json:"stations"`
 	Products  []string             `json:"products"`
+	Notes     []string             `json:"notes"`
 	Windows   []windowDocument     `json:"windows"`
 	Fields    []fieldDocument      `json:"fields"`
 	Grid      *imaging.GridSummary `json:"grid"`
@@ -45,6 +46,7 @@ func (info fileInfo) document() infoDocument {
 	d := infoDocument{
 		Version: infoVersion, File: info.path, Format: info.Format, Telescope: info.Telescope, Products: info.productNames(),
 		Stations: []string{}, Windows: []windowDocument{}, Fields: []fieldDocument{}, NoGrid: info.noChoice,
+		Notes: append([]string{}, info.Notes...),
 	}
 	for _, station := range info.Stations {
 		d.Stations = append(d.Stations, station.Name)

@@ -1,14 +1,47 @@
 package main
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/spf13/cobra"
 
+	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 	_ "github.com/visage/visage/uvdata/all" // the file formats
 )
 
+// addSelectionFlags adds the flags of every command that reads visibilities.
 func addSelectionFlags(cmd *cobra.Command, selection *uvdata.Selection) {
-	cmd.Flags().StringVar(&selection.Field, "field", "", "ID or name of the field, for a file that has several")
-	cmd.Flags().StringVar(&selection.Windows, "spw", "", "spectral windows, counted from 0, such as 0,2-3 (default all)")
-	cmd.Flags().StringVar(&selection.Channels, "channels", "", "channels of each window, counted from 0, such as 4-59 (default all)")
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&selection.Field, "field", "", "ID or name of the field, for a file that has several")
+	flags.StringVar(&selection.Windows, "spw", "", "spectral windows, counted from 0, such as 0,2-3 (default all)")
+	flags.StringVar(&selection.Channels, "channels", "", "channels of each window, counted from 0, such as 4-59 (default all)")
+	flags.StringVar(&selection.Time, "time", "", "ranges of UTC, such as 2017-04-11T02:00~03:30 (default all)")
+	flags.StringVar(&selection.Stations, "stations", "", "baselines among AA,AP,LM; or AA&LM; or AA&*; -AA leaves one out (default all)")
+	flags.StringVar(&selection.UVRange, "uv-range", "", "baseline lengths, such as 10~500klambda or <2km (default all)")
+	flags.StringVar(&selection.Column, "column", "", "column of a Measurement Set (default CORRECTED_DATA if present, else DATA)")
+	flags.Func("frequency", "`frequency` of a table that does not say, such as 230GHz", func(text string) (err error) {
+		if selection.Frequency, err = sky.ParseFrequency(text); err == nil && selection.Frequency <= 0 {
+			return fmt.Errorf("%q is not above zero", text)
+		}
+		return err
+	})
+	flags.Func("uv-unit", "`unit` of u and v in a table that does not say: m or lambda", func(text string) error {
+		switch strings.TrimSuffix(strings.ToLower(strings.TrimSpace(text)), "s") {
+		case "m", "metre", "meter":
+			selection.UVUnit = uvdata.Metres
+		case "lambda", "λ", "wavelength":
+			selection.UVUnit = uvdata.Wavelengths
+		default:
+			return fmt.Errorf("%q is not m or lambda", text)
+		}
+		return nil
+	})
+	flags.Func("phase-centre", "`RA,DEC` of a table that does not say, such as 12h30m49.42s,+12d23m28.0s", func(text string) error {
+		centre, err := sky.ParseDirection(text)
+		selection.PhaseCentre = &centre
+		return err
+	})
 }

@@ -30,6 +30,12 @@ func (t table) row(cells ...any) {
 	fmt.Fprintln(t, strings.Join(texts, "\t"))
 }
 
+func (t table) notes(notes []string) {
+	for _, note := range notes {
+		t.row("Note", note)
+	}
+}
+
 func (t table) choice(c imaging.Choice) {
 	because := func(reason string) string {
 		if reason == "" {
