@@ -30,6 +30,15 @@ func (h *Header) add(card string) {
 	}
 }
 
+// Inherit takes from another header those of the keywords that h lacks.
+func (h *Header) Inherit(other *Header, keys ...string) {
+	for _, key := range keys {
+		if other.Has(key) && !h.Has(key) {
+			h.values[key] = other.values[key]
+		}
+	}
+}
+
 // Has reports whether the keyword is present.
 func (h *Header) Has(key string) bool {
 	_, ok := h.values[key]

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -27,7 +28,8 @@ type Table struct {
 // Column is one field of a table's rows. A nil Column stands for one that is
 // absent, and reads as empty.
 type Column struct {
-	Unit string
+	Unit   string
+	Number int // of its keywords, such as TFORMn
 
 	count, offset int
 	encoding      Encoding // with Bitpix 0 unless the elements are numbers
@@ -64,7 +66,7 @@ func (h *HDU) Table() (*Table, error) {
 			count = 1
 		}
 		element := columnTypes[form[3]]
-		column := &Column{Unit: h.Text(Indexed("TUNIT", n)), count: count, offset: offset, encoding: Encoding{
+		column := &Column{Unit: h.Text(Indexed("TUNIT", n)), Number: n, count: count, offset: offset, encoding: Encoding{
 			element.number, h.Float(Indexed("TSCAL", n), 1), h.Float(Indexed("TZERO", n), 0), math.NaN(),
 		}}
 		if form[2] != "" {
@@ -85,12 +87,33 @@ func (h *HDU) Table() (*Table, error) {
 // Column returns the column of a name in capitals, or nil.
 func (t *Table) Column(name string) *Column { return t.columns[name] }
 
+// Parameters returns the columns that hold one number, in order, as if they were
+// the parameters of random groups.
+func (t *Table) Parameters() ([]Parameter, error) {
+	var parameters []Parameter
+	for name, c := range t.columns {
+		if err := t.CheckNumbers(Indexed("TSCAL", c.Number), Indexed("TZERO", c.Number)); err != nil {
+			return nil, err
+		}
+		if c.count == 1 && c.encoding.Bitpix != 0 {
+			parameters = append(parameters, Parameter{name, c.encoding.Bitpix, c.offset, c.encoding.Scale, c.encoding.Zero})
+		}
+	}
+	slices.SortFunc(parameters, func(a, b Parameter) int { return a.offset - b.offset })
+	return parameters, nil
+}
+
 // ReadRows returns the bytes of each row. It is for small tables; read large
 // ones in pieces with ReadData.
 func (t *Table) ReadRows() ([][]byte, error) {
-	data := make([]byte, t.Rows*t.RowSize)
-	if err := t.ReadData(data, 0); err != nil {
-		return nil, err
+	// The buffer grows as the data arrive, since a gzipped file's length is only a claim.
+	var data []byte
+	for size := t.Rows * t.RowSize; len(data) < size; {
+		done, more := len(data), min(size-len(data), max(len(data), 1<<20))
+		data = slices.Grow(data, more)[:done+more]
+		if err := t.ReadData(data[done:], int64(done)); err != nil {
+			return nil, err
+		}
 	}
 	rows := make([][]byte, t.Rows)
 	for r := range rows {
@@ -107,6 +130,15 @@ func (c *Column) Len() int {
 	return c.count
 }
 
+// Layout returns the column's place in a row, in bytes, and how its numbers are
+// stored. The encoding's Bitpix is 0 if it holds none.
+func (c *Column) Layout() (offset int, encoding Encoding) {
+	if c.Len() == 0 {
+		return 0, Encoding{}
+	}
+	return c.offset, c.encoding
+}
+
 // Float returns element i in a row, or fallback if there is no such finite number.
 func (c *Column) Float(row []byte, i int, fallback float64) float64 {
 	if i >= c.Len() || c.encoding.Bitpix == 0 {
@@ -119,13 +151,21 @@ func (c *Column) Float(row []byte, i int, fallback float64) float64 {
 	return value
 }
 
-// Bits returns the first eight elements of a column of bits, from the highest
-// bit down, or fallback if the column is absent.
-func (c *Column) Bits(row []byte, fallback byte) byte {
-	if c.Len() == 0 {
+// Bits returns the first eight elements of a column of bits, or of numbers that
+// stand for bits, from the highest bit down, or fallback if the column is absent.
+func (c *Column) Bits(row []byte, fallback byte) (bits byte) {
+	switch {
+	case c.Len() == 0:
 		return fallback
+	case c.encoding.Bitpix == 0:
+		return row[c.offset]
 	}
-	return row[c.offset]
+	for i := range 8 {
+		if c.Float(row, i, 0) != 0 {
+			bits |= 0x80 >> i
+		}
+	}
+	return bits
 }
 
 // Text returns the characters in a row, without padding.

@@ -1,113 +1,101 @@
 // Package uvfits reads and writes UVFITS: visibilities as FITS random groups,
 // with AIPS's tables of stations, frequencies, sources and flags (AIPS Memo 117).
-// Importing it registers the format with uvdata.
+// It also reads the table form that AIPS's FITAB and Obit write, compressed or
+// not. Importing it registers both with uvdata.
 package uvfits
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/uvdata"
+	"github.com/visage/visage/uvdata/internal/aips"
 )
 
+const visibilityTable = "AIPS UV"
+
+var dialect = aips.Dialect{
+	Stations: "AIPS AN", Frequencies: "AIPS FQ", Sources: "AIPS SU", Flags: "AIPS FG",
+	Calibration: []string{"AIPS CL", "AIPS SN", "AIPS BP", "AIPS BL"},
+	Rows:        rows,
+}
+
 func init() {
-	uvdata.Register(uvdata.Format{Name: "UVFITS", Match: match, Open: open})
+	uvdata.Register(uvdata.Format{Name: "UVFITS", Match: match, Open: dialect.Open})
+	uvdata.Register(uvdata.Format{Name: "AIPS FITAB", Match: aips.HasTable(visibilityTable), Open: dialect.Open})
 }
 
-// ErrMalformed marks random groups that do not make sense as visibilities.
-var ErrMalformed = errors.New("malformed UVFITS")
+// ErrMalformed marks a sound FITS file that does not make sense as visibilities.
+var ErrMalformed = aips.ErrMalformed
 
-func match(path string) (bool, error) {
-	return fits.Contains(path, 1, func(hdu *fits.HDU) bool { return hdu.HasGroups() && hdu.Int("NAXIS", 0) > 1 })
-}
+func hasVisibilities(hdu *fits.HDU) bool { return hdu.HasGroups() && len(hdu.Axes) > 1 }
 
-func open(ctx context.Context, path string, _ uvdata.Options) (uvdata.Reader, error) {
-	file, err := fits.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	reader, err := NewReader(ctx, file)
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return reader, nil
-}
-
-// table is an extension, read whole.
-type table struct {
-	*fits.Table
-	rows [][]byte
-}
-
-type reader struct {
-	*fits.File
-	primary    *fits.HDU
-	groups     *fits.Groups
-	tables     map[string][]table // by EXTNAME
-	array      array
-	parameters parameters
-	stations   stationIndex
-	flags      []flag
-	layout     uvdata.Layout
-}
+func match(path string) (bool, error) { return fits.Contains(path, 1, hasVisibilities) }
 
 // NewReader reads the header and tables of an open file. Closing the reader closes the file.
 func NewReader(ctx context.Context, file *fits.File) (uvdata.Reader, error) {
-	r := &reader{File: file, tables: map[string][]table{}}
-	err := r.readHDUs()
+	return dialect.NewReader(ctx, file)
+}
+
+func rows(hdu *fits.HDU) (*aips.Rows, error) {
+	switch {
+	case hdu.Text("EXTNAME") == visibilityTable && hdu.IsTable():
+		return tableRows(hdu)
+	case hasVisibilities(hdu) && hdu.Int("GCOUNT", 1) > 0:
+		return groupRows(hdu)
+	}
+	return nil, nil
+}
+
+func groupRows(hdu *fits.HDU) (*aips.Rows, error) {
+	groups, err := hdu.Groups()
 	if err != nil {
 		return nil, err
 	}
-	if r.primary.Int("GCOUNT", 1) == 0 {
-		return nil, fmt.Errorf("%w: it has no rows", uvdata.ErrNoData)
-	}
-	if r.groups, err = r.primary.Groups(); err != nil {
-		return nil, err
-	}
-	if r.array, err = readArray(r.primary); err != nil {
-		return nil, err
-	}
-	if r.parameters, err = findParameters(r.groups, r.primary.Date("DATE-OBS")); err != nil {
-		return nil, err
-	}
-	r.readStations()
-	r.readFlags()
-	return r, r.index(ctx)
+	axes, err := aips.NumberedAxes(&hdu.Header, 2, len(hdu.Axes)-1)
+	return &aips.Rows{
+		HDU: hdu, Count: groups.Count, Size: groups.Size, Parameters: groups.Parameters,
+		Axes: axes, Lengths: hdu.Axes[1:], Offset: groups.ArrayOffset, Encoding: hdu.Encoding(),
+	}, err
 }
 
-func (r *reader) Layout() *uvdata.Layout { return &r.layout }
-
-func (r *reader) readHDUs() error {
-	for hdu, err := range r.HDUs() {
-		if err != nil {
-			return err
+// tableRows reads the axes from TDIMn and from keywords such as 3CRVLn, where n
+// is the number of the column of samples.
+func tableRows(hdu *fits.HDU) (*aips.Rows, error) {
+	const samples = "VISIBILITIES"
+	table, err := hdu.Table()
+	if err != nil {
+		return nil, err
+	}
+	column := table.Column(samples)
+	if column == nil {
+		return nil, fmt.Errorf("%w: its %s table has no %s column", ErrMalformed, visibilityTable, samples)
+	}
+	var lengths []int
+	var axes []fits.Axis
+	for text := range strings.SplitSeq(strings.Trim(hdu.Text(fits.Indexed("TDIM", column.Number)), "()"), ",") {
+		length, _ := strconv.Atoi(strings.TrimSpace(text))
+		lengths = append(lengths, length)
+		key := func(name string) string { return fmt.Sprint(len(lengths), name, column.Number) }
+		if err := hdu.CheckNumbers(key("CRVL"), key("CRPX"), key("CDLT")); err != nil {
+			return nil, err
 		}
-		switch name := hdu.Text("EXTNAME"); {
-		case r.primary == nil:
-			r.primary = hdu
-		case hdu.IsTable() && (name == "AIPS AN" || name == "AIPS FQ" || name == "AIPS SU" || name == "AIPS FG"):
-			var t table
-			if t.Table, err = hdu.Table(); err != nil {
-				return err
-			}
-			if t.rows, err = t.ReadRows(); err != nil {
-				return err
-			}
-			r.tables[name] = append(r.tables[name], t)
+		kind, _, _ := strings.Cut(strings.ToUpper(hdu.Text(key("CTYP"))), "-")
+		axes = append(axes, fits.Axis{
+			Type: kind, Value: hdu.Float(key("CRVL"), 0), Pixel: hdu.Float(key("CRPX"), 1) - 1, Step: hdu.Float(key("CDLT"), 1),
+		})
+	}
+	rows, err := aips.TableRows(table, samples, lengths)
+	if err != nil {
+		return nil, err
+	}
+	if rows.Axes = axes; rows.Encoding.Bitpix == 16 {
+		if rows.Scale = table.Column("SCALE"); rows.Scale == nil || rows.Weights == nil {
+			return nil, fmt.Errorf("%w: its samples are compressed, but it lacks their WEIGHT or SCALE column", ErrMalformed)
 		}
 	}
-	return r.Verify()
-}
-
-// latest returns the highest version of a table.
-func (r *reader) latest(name string) (table, bool) {
-	versions := r.tables[name]
-	if len(versions) == 0 {
-		return table{}, false
-	}
-	return slices.MaxFunc(versions, func(a, b table) int { return cmp.Compare(a.Int("EXTVER", 1), b.Int("EXTVER", 1)) }), true
+	return rows, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
+	"github.com/visage/visage/uvdata/internal/aips"
 )
 
 var writtenParameters = []string{"UU", "VV", "WW", "BASELINE", "DATE", "DATE"}
@@ -36,8 +37,8 @@ type writer struct {
 // Since every row must have every IF, all of one length, the gaps are filled
 // with samples of zero weight.
 func Write(out io.Writer, set *uvdata.Set, history ...string) error {
-	if len(set.Stations) >= wideBase {
-		return fmt.Errorf("UVFITS holds at most %d stations, not %d", wideBase-1, len(set.Stations))
+	if len(set.Stations) >= aips.WideBase {
+		return fmt.Errorf("UVFITS holds at most %d stations, not %d", aips.WideBase-1, len(set.Stations))
 	}
 	w := writer{set: set, midnight: math.Floor(set.Start())}
 	var owners []*uvdata.Band // of each distinct slice of rows
@@ -88,7 +89,7 @@ func (w *writer) cards(rows int) []fits.Card {
 	for i, name := range writtenParameters {
 		zero := 0.0
 		if i == slices.Index(writtenParameters, "DATE") {
-			zero = w.midnight + julianDateOfMJDZero
+			zero = w.midnight + aips.JulianDateOfMJDZero
 		}
 		cards = append(cards, keywords(fits.Indexed("PTYPE", i+1), name, fits.Indexed("PSCAL", i+1), 1.0, fits.Indexed("PZERO", i+1), zero)...)
 	}
@@ -141,10 +142,10 @@ func (w *writer) writeRows(owner *uvdata.Band) error {
 func seconds(metres float64) float32 { return float32(metres / uvdata.SpeedOfLight) }
 
 func (w *writer) baseline(row *uvdata.Row) float32 {
-	if len(w.set.Stations) < narrowBase {
-		return float32((row.Station1+1)*narrowBase + row.Station2 + 1)
+	if len(w.set.Stations) < aips.NarrowBase {
+		return float32((row.Station1+1)*aips.NarrowBase + row.Station2 + 1)
 	}
-	return float32((row.Station1+1)*wideBase + row.Station2 + 1 + wideOffset)
+	return float32((row.Station1+1)*aips.WideBase + row.Station2 + 1 + aips.WideOffset)
 }
 
 func (l *ladder) encode(dst []float32, row int) {

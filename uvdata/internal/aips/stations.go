@@ -1,4 +1,4 @@
-package uvfits
+package aips
 
 import (
 	"cmp"
@@ -37,16 +37,16 @@ func (s *stationIndex) find(subarray, number, listed int) int32 {
 
 func (r *reader) readStations() {
 	header := &r.layout.Header
-	header.Telescope = r.primary.Text("TELESCOP")
+	header.Telescope = r.header.Text("TELESCOP")
 	// The EHT's files claim to be the VLBA's, whose receivers end at 90 GHz.
 	if header.Telescope == "VLBA" && r.array.freq.Value > 200e9 {
 		header.Telescope = "EHT"
 	}
 	earlier := map[string]int32{} // stations of other subarrays, by name
-	for _, t := range r.tables["AIPS AN"] {
+	for _, t := range r.tables[r.dialect.Stations] {
 		header.Telescope = cmp.Or(header.Telescope, t.Text("ARRNAM"))
 		var numbers []int32
-		stations, taken := t.stations(dishes[strings.ToUpper(header.Telescope)]), map[int32]bool{}
+		stations, taken := t.stations(dishes[strings.ToUpper(header.Telescope)], r.dialect.Correlator), map[int32]bool{}
 		for i, station := range stations {
 			number := int(t.Column("NOSTA").Float(t.rows[i], 0, float64(i+1)))
 			if number < 0 || number >= maxStationNumber {
@@ -70,16 +70,20 @@ func (r *reader) readStations() {
 	}
 }
 
-// stations returns one station for each row of an AN table.
-func (t table) stations(usualDiameter float64) []uvdata.Station {
+// stations returns one station for each row of a table. Offsets from the array's
+// centre have x in its meridian, unless the axes are geocentric.
+func (t table) stations(usualDiameter float64, geocentricAxes bool) []uvdata.Station {
 	centre := [3]float64{t.Float("ARRAYX", 0), t.Float("ARRAYY", 0), t.Float("ARRAYZ", 0)}
 	sin, cos := math.Sincos(math.Atan2(centre[1], centre[0]))
+	if geocentricAxes {
+		sin, cos = 0, 1
+	}
 	onEarth := func(p [3]float64) bool { return math.Abs(floats.Norm(p[:], 2)/earthRadius-1) < 0.01 }
 	stations, sumY := make([]uvdata.Station, len(t.rows)), 0.0
 	for i, row := range t.rows {
 		xyz := t.Column("STABXYZ")
 		p := [3]float64{xyz.Float(row, 0, 0), xyz.Float(row, 1, 0), xyz.Float(row, 2, 0)}
-		if !onEarth(p) { // then it is relative to the centre, with x in the local meridian
+		if !onEarth(p) { // then it is relative to the centre
 			p = [3]float64{centre[0] + cos*p[0] - sin*p[1], centre[1] + sin*p[0] + cos*p[1], centre[2] + p[2]}
 		}
 		stations[i].Name = t.Column("ANNAME").Text(row)
@@ -89,7 +93,7 @@ func (t table) stations(usualDiameter float64) []uvdata.Station {
 		}
 	}
 	// AIPS once counted y westwards for VLBI, and did not say so. The VLBA lies at negative y.
-	if t.Text("XYZHAND") == "LEFT" || (!t.Has("XYZHAND") && t.Text("ARRNAM") == "VLBA" && sumY > 0) {
+	if t.Text("XYZHAND") == "LEFT" || (!geocentricAxes && !t.Has("XYZHAND") && t.Text("ARRNAM") == "VLBA" && sumY > 0) {
 		for i := range stations {
 			stations[i].Position[1] *= -1
 		}

@@ -1,4 +1,4 @@
-package uvfits
+package aips
 
 import (
 	"errors"
@@ -9,14 +9,15 @@ import (
 	"github.com/visage/visage/fits"
 )
 
-const julianDateOfMJDZero = 2400000.5
+// JulianDateOfMJDZero is what a modified Julian date leaves out.
+const JulianDateOfMJDZero = 2400000.5
 
 // A baseline is coded as 256·first + second, or for larger arrays as
 // 2048·first + second + 65536, plus 0.01 for each subarray after the first.
 const (
-	narrowBase = 256
-	wideBase   = 2048
-	wideOffset = 65536
+	NarrowBase = 256
+	WideBase   = 2048
+	WideOffset = 65536
 )
 
 // sum is the parameters of one name, which FITS adds up for precision.
@@ -44,14 +45,16 @@ type parameters struct {
 	midnight                               float64 // of DATE-OBS, as a modified Julian date
 }
 
-func findParameters(groups *fits.Groups, observed float64) (parameters, error) {
+func findParameters(stored []fits.Parameter, observed float64) (parameters, error) {
 	p := parameters{midnight: math.Floor(observed)}
 	named := map[string]*sum{
 		"UU": &p.u, "VV": &p.v, "WW": &p.w, "DATE": &p.date, "_DATE": &p.date, "BASELINE": &p.baseline,
 		"ANTENNA1": &p.antenna1, "ANTENNA2": &p.antenna2, "SUBARRAY": &p.subarray,
 		"SOURCE": &p.source, "FREQSEL": &p.frequencySetup,
+		// FITS-IDI's names. Its DATE is midnight, to which TIME adds.
+		"TIME": &p.date, "ARRAY": &p.subarray, "SOURCE_ID": &p.source, "SOURCE ID": &p.source, "FREQID": &p.frequencySetup,
 	}
-	for _, parameter := range groups.Parameters {
+	for _, parameter := range stored {
 		name, projection, _ := strings.Cut(parameter.Name, "-")
 		if strings.HasSuffix(projection, "NCP") {
 			return p, fmt.Errorf("%w: its uvw are in the NCP projection; recompute them as SIN, as AIPS's UVFIX does", errors.ErrUnsupported)
@@ -79,8 +82,8 @@ func (p *parameters) time(group []byte) float64 {
 	switch date := p.date.value(group); {
 	case !(math.Abs(date) < latest):
 		return p.midnight
-	case date >= julianDateOfMJDZero:
-		return date - julianDateOfMJDZero
+	case date >= JulianDateOfMJDZero:
+		return date - JulianDateOfMJDZero
 	case date > longestObservation:
 		return date
 	default:
@@ -95,9 +98,11 @@ func (p *parameters) stations(group []byte) (first, second, subarray int) {
 	}
 	coded := p.baseline.value(group)
 	code := int(coded + 0.005)
-	subarray = int((coded-float64(code))*100 + 1.5)
-	if code >= wideOffset {
-		return (code - wideOffset) / wideBase, (code - wideOffset) % wideBase, subarray
+	if subarray = int((coded-float64(code))*100 + 1.5); subarray == 1 {
+		subarray = p.subarray.id(group, 1)
 	}
-	return code / narrowBase, code % narrowBase, subarray
+	if code >= WideOffset {
+		return (code - WideOffset) / WideBase, (code - WideOffset) % WideBase, subarray
+	}
+	return code / NarrowBase, code % NarrowBase, subarray
 }
