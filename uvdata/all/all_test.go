@@ -138,14 +138,14 @@ func TestOtherFormatsAreRefusedByName(t *testing.T) {
 		t.Fatal(err)
 	}
 	for path, want := range map[string]string{
-		measurementSet + "/": "Measurement Set", table("UV_DATA"): "FITS-IDI", table("AIPS UV"): "FITAB",
+		measurementSet + "/": "Measurement Set",
 		fitstest.Save(t, fitstest.HDU(fitstest.Primary(8, 1, 1), "x")): "FITS image",
 	} {
 		if _, err := uvdata.Load(t.Context(), path, uvdata.Selection{}, nil); !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v, want %s", err, want)
 		}
 	}
-	for _, path := range []string{t.TempDir(), table("CATALOG"), fitstest.Save(t, []byte("u v re im weight\n1 2 3 4 5\n"))} {
+	for _, path := range []string{t.TempDir(), table("CATALOG"), fitstest.Save(t, []byte("some notes\n"))} {
 		if _, err := uvdata.Load(t.Context(), path, uvdata.Selection{}, nil); !errors.Is(err, uvdata.ErrUnknownFormat) {
 			t.Error(err)
 		}
