@@ -4,29 +4,17 @@
 package all
 
 import (
-	"os"
-	"path/filepath"
-
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/uvdata"
 	_ "github.com/visage/visage/uvdata/fitsidi" // registers itself
+	_ "github.com/visage/visage/uvdata/ms"      // registers itself
 	_ "github.com/visage/visage/uvdata/uvfits"  // registers itself
 	_ "github.com/visage/visage/uvdata/uvtable" // registers itself
 )
 
-// Files that are recognised only so that the error can name them.
+// An image is recognised only so that the error can name it.
 func init() {
-	for _, format := range []uvdata.Format{
-		{Name: "a Measurement Set or other CASA table", Match: isCASATable, Advice: "write it as UVFITS with CASA's exportuvfits"},
-		{Name: "a FITS image", Match: isImage, Advice: "give a UVFITS file, or make one with visage simulate"},
-	} {
-		uvdata.Register(format)
-	}
-}
-
-func isCASATable(path string) (bool, error) {
-	_, err := os.Stat(filepath.Join(path, "table.dat"))
-	return err == nil, nil
+	uvdata.Register(uvdata.Format{Name: "a FITS image", Match: isImage, Advice: "give a UVFITS file, or make one with visage simulate"})
 }
 
 func isImage(path string) (bool, error) { return fits.Contains(path, 2, (*fits.HDU).IsImage) }

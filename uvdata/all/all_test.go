@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/visage/visage/gridding"
+	"github.com/visage/visage/internal/casatable/tabletest"
 	"github.com/visage/visage/internal/fitstest"
 	"github.com/visage/visage/internal/testenv"
 	"github.com/visage/visage/sky"
@@ -46,9 +47,9 @@ func directSum(set *uvdata.Set, l, m float64) (dirty, weightSum float64) {
 func TestRealFilesGiveTheReferenceValues(t *testing.T) {
 	table := csv.NewReader(bytes.NewReader(must(os.ReadFile(testenv.Shared(t, "data/expected.tsv")))))
 	table.Comma = '\t'
-	records := slices.DeleteFunc(must(table.ReadAll()), func(r []string) bool { return !strings.HasPrefix(r[0], "uvfits/") })
+	records := must(table.ReadAll())[1:]
 	if len(records) == 0 {
-		t.Fatal("expected.tsv lists no UVFITS file")
+		t.Fatal("expected.tsv lists no file")
 	}
 	for _, record := range records {
 		t.Run(filepath.Base(record[0]), func(t *testing.T) { checkRecord(t, record) })
@@ -58,6 +59,9 @@ func TestRealFilesGiveTheReferenceValues(t *testing.T) {
 func checkRecord(t *testing.T, record []string) {
 	number := func(i int) float64 { return must(strconv.ParseFloat(record[i], 64)) }
 	path := testenv.Shared(t, "data/"+record[0])
+	if strings.HasPrefix(record[0], "ms/") {
+		path = tabletest.Unpack(t, path)
+	}
 	summary := must(uvdata.Summarise(t.Context(), path, uvdata.Options{}, nil))
 	field := summary.Contents[max(0, slices.IndexFunc(summary.Contents, func(f uvdata.FieldSummary) bool { return strconv.Itoa(f.ID) == record[1] }))]
 	if float64(field.Counts.Usable) != number(2) || math.Abs(field.WeightSum-number(3)) > 1e-6*number(3) {
@@ -133,12 +137,7 @@ func TestOtherFormatsAreRefusedByName(t *testing.T) {
 	table := func(name string) string {
 		return fitstest.Save(t, fitstest.HDU(fitstest.Primary(8)), fitstest.Table(name, []string{"UU:1E"}, nil, []any{float32(1)}))
 	}
-	measurementSet := t.TempDir()
-	if err := os.WriteFile(filepath.Join(measurementSet, "table.dat"), nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
 	for path, want := range map[string]string{
-		measurementSet + "/": "Measurement Set",
 		fitstest.Save(t, fitstest.HDU(fitstest.Primary(8, 1, 1), "x")): "FITS image",
 	} {
 		if _, err := uvdata.Load(t.Context(), path, uvdata.Selection{}, nil); !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), want) {

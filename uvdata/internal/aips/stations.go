@@ -37,11 +37,7 @@ func (s *stationIndex) find(subarray, number, listed int) int32 {
 
 func (r *reader) readStations() {
 	header := &r.layout.Header
-	header.Telescope = r.header.Text("TELESCOP")
-	// The EHT's files claim to be the VLBA's, whose receivers end at 90 GHz.
-	if header.Telescope == "VLBA" && r.array.freq.Value > 200e9 {
-		header.Telescope = "EHT"
-	}
+	header.Telescope = uvdata.TrueTelescope(r.header.Text("TELESCOP"), r.array.freq.Value)
 	earlier := map[string]int32{} // stations of other subarrays, by name
 	for _, t := range r.tables[r.dialect.Stations] {
 		header.Telescope = cmp.Or(header.Telescope, t.Text("ARRNAM"))
