@@ -43,7 +43,11 @@ func Write(out io.Writer, set *uvdata.Set, style Style, history ...string) error
 	w := writer{layout: layout, set: set, history: history, midnight: math.Floor(set.Start()), stations: stationLabels(set.Stations)}
 	w.frequency, w.bandwidth = set.Spectrum()
 	for _, column := range layout.columns {
-		w.names = append(w.names, parseName(column))
+		name := parseName(column)
+		if strings.HasSuffix(column, "sigma (Jy)") { // eht-imaging wants an error for Q, U and V too, which are zero
+			name.role = sigma
+		}
+		w.names = append(w.names, name)
 	}
 	w.scaled = !slices.ContainsFunc(w.names, func(n name) bool { return n.role == frequency })
 	var head strings.Builder
@@ -109,6 +113,8 @@ func (w *writer) appendLine(line []byte, band *uvdata.Band, i int) []byte {
 			value = cmplx.Phase(vis) / degree
 		case weight:
 			value = float64(band.Weight[i])
+		case sigma:
+			value = 1 / math.Sqrt(float64(band.Weight[i]))
 		case moment:
 			if value, bits = row.Time, 64; name.unit != "mjd" {
 				value = (row.Time - w.midnight) * 24
@@ -116,11 +122,6 @@ func (w *writer) appendLine(line []byte, band *uvdata.Band, i int) []byte {
 		case firstStation, secondStation:
 			line = append(append(line, w.stations[[...]int32{row.Station1, row.Station2}[name.role-firstStation]]...), w.separator)
 			continue
-		default:
-			// eht-imaging wants an error for the polarised products too, which are zero.
-			if strings.Contains(name.text, "sigma") {
-				value = 1 / math.Sqrt(float64(band.Weight[i]))
-			}
 		}
 		line = append(strconv.AppendFloat(line, value, 'g', -1, bits), w.separator)
 	}

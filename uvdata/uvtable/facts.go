@@ -1,0 +1,119 @@
+package uvtable
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/visage/visage/fits"
+	"github.com/visage/visage/sky"
+	"github.com/visage/visage/uvdata"
+)
+
+// facts are what the comments say, as in "SRC:M87 FREQ:227.07GHz", by the keys of factNames.
+type facts map[string]fact
+
+type fact struct{ value, unit string }
+
+var factNames = map[string]string{
+	"src": "source", "source": "source", "object": "source", "telescope": "telescope", "ra": "ra", "dec": "dec",
+	"frame": "frame", "equinox": "equinox", "mjd": "mjd", "date": "date", "bw": "bandwidth", "bandwidth": "bandwidth",
+	"freq": "frequency", "frequency": "frequency", "rf": "frequency", "nu": "frequency",
+	"wavelength": "wavelength", "wle": "wavelength", "lambda": "wavelength",
+}
+
+var (
+	factKey  = regexp.MustCompile(`(?i)\b(?:(?:observing|mean|central) )?([a-z]+) *(?:[(\[]([^)\]]*)[)\]])? *[:=]`)
+	quantity = regexp.MustCompile(`^([-+]?\d+(?:[.,]\d*)?(?:[eEdD][-+]?\d+)?)\s*\[?([a-zA-Zµμ]*)`)
+)
+
+const padding = separators + "#%!/\""
+
+// parseFacts returns the facts in a line that starts with one. Others are prose.
+func parseFacts(line string) facts {
+	line = strings.Trim(line, padding)
+	found, keys := facts{}, factKey.FindAllStringSubmatchIndex(line, -1)
+	if len(keys) == 0 || keys[0][0] > 0 {
+		return nil
+	}
+	for i, key := range keys {
+		end := len(line)
+		if i+1 < len(keys) {
+			end = keys[i+1][0]
+		}
+		name, unit := factNames[strings.ToLower(line[key[2]:key[3]])], ""
+		if key[4] >= 0 {
+			unit = strings.ToLower(strings.TrimSpace(line[key[4]:key[5]]))
+		}
+		if name == "date" && unit == "mjd" {
+			name, unit = "mjd", ""
+		}
+		if name != "" && name != "date" {
+			found[name] = fact{strings.Trim(line[key[1]:end], padding), unit}
+		}
+	}
+	return found
+}
+
+// number returns a fact in the unit of a table, or 0 if it is absent or in none of them.
+func (f facts) number(name string, units map[string]float64) float64 {
+	match := quantity.FindStringSubmatch(f[name].value)
+	if match == nil {
+		return 0
+	}
+	value, _ := parseNumber([]byte(match[1]))
+	if units != nil {
+		value *= units[symbols.Replace(strings.ToLower(cmp.Or(f[name].unit, match[2])))]
+	}
+	if !(value > 0) || math.IsInf(value, 0) {
+		return 0
+	}
+	return value
+}
+
+// frequency is in Hz, or 0.
+func (f facts) frequency() float64 {
+	if length := f.number("wavelength", metres); length > 0 {
+		return cmp.Or(f.number("frequency", hertz), uvdata.SpeedOfLight/length)
+	}
+	return f.number("frequency", hertz)
+}
+
+var spelledOut = strings.NewReplacer(" h ", "h", " deg ", "d", " m ", "m", " s", "s")
+
+// centre returns the phase centre, or nil if the comments give none.
+func (f facts) centre() (*sky.Direction, error) {
+	if f["ra"].value == "" || f["dec"].value == "" {
+		return nil, nil
+	}
+	spelling := func(name string) string {
+		text := spelledOut.Replace(strings.ToLower(strings.Join(strings.Fields(f[name].value), " ")))
+		return strings.ReplaceAll(text, ",", ".") + f[name].unit
+	}
+	ra, raErr := sky.ParseCoordinate(spelling("ra"), 15*sky.Degree)
+	dec, decErr := sky.ParseCoordinate(spelling("dec"), sky.Degree)
+	if raErr != nil || decErr != nil || !(math.Abs(dec.In(sky.Degree)) <= 90+1e-9 && math.Abs(ra.In(sky.Degree)) <= 360) {
+		return nil, fmt.Errorf("%w: RA %q and DEC %q are no position; write them like \"RA: 187.7059 deg\"", ErrMalformed, f["ra"].value, f["dec"].value)
+	}
+	centre := fits.NewDirection(ra.In(sky.Degree), dec.In(sky.Degree), strings.ToUpper(f["frame"].value), f.number("equinox", nil))
+	return &centre, nil
+}
+
+// parseSite reads a line of eht-imaging's list of stations: a name, then x, y and z in metres.
+func parseSite(line string) (station uvdata.Station, ok bool) {
+	cells := strings.Fields(strings.TrimLeft(line, padding))
+	if len(cells) < 4 {
+		return station, false
+	}
+	station.Name = cells[0]
+	for i := range station.Position {
+		value, err := strconv.ParseFloat(cells[1+i], 64)
+		if station.Position[i] = value; err != nil || !(math.Abs(value) < 1e12) {
+			return station, false
+		}
+	}
+	return station, true
+}
