@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"github.com/visage/visage/uvdata/internal/kernel"
 )
 
 // Product is a Stokes parameter or a correlation, numbered as in FITS.
@@ -91,6 +93,16 @@ func (c *Counts) keepUsable(vis []complex64, weight []float32) {
 
 // averageHands replaces the first hand with Stokes I.
 func (c *Counts) averageHands(vis []complex64, weight []float32, vis2 []complex64, weight2 []float32) {
+	for i := 0; i < len(vis); {
+		done, flagged := kernel.Average(vis[i:], weight[i:], vis2[i:], weight2[i:])
+		c.Usable, c.Flagged, i = c.Usable+done-flagged, c.Flagged+flagged, i+done
+		end := min(i+4*kernel.Step, len(vis)) // odd samples come in runs
+		c.averageAnyHands(vis[i:end], weight[i:], vis2[i:], weight2[i:])
+		i = end
+	}
+}
+
+func (c *Counts) averageAnyHands(vis []complex64, weight []float32, vis2 []complex64, weight2 []float32) {
 	weight, vis2, weight2 = weight[:len(vis)], vis2[:len(vis)], weight2[:len(vis)]
 	kept := len(vis)
 	for i, v1 := range vis {

@@ -8,6 +8,7 @@ import (
 	"sort"
 
 	"github.com/visage/visage/uvdata"
+	"github.com/visage/visage/uvdata/internal/kernel"
 )
 
 // compressedBlank, and anything below it, marks a flagged sample in AIPS's compressed form.
@@ -52,11 +53,17 @@ func (b *block) Samples(window, product int, channels []int, vis []complex64, we
 	width := s.Encoding.Size()
 	start := s.Offset + width*(window*a.windows.stride+product*a.stokes.stride)
 	usual := s.Encoding.Plain() && a.parts.stride == 1 && s.Scale == nil
+	adjacent := 1 // of the first channels
+	for adjacent < len(channels) && channels[adjacent] == channels[0]+adjacent {
+		adjacent++
+	}
 	for r := range len(vis) / len(channels) {
 		row, i := b.raw[r*s.Size:], r*len(channels)
 		switch {
 		case usual && a.parts.length == 3:
-			decodeTriples(row[start:], width*a.freq.stride, channels, vis[i:], weight[i:])
+			stride := width * a.freq.stride
+			done := kernel.Triples(row[start+channels[0]*stride:], stride, vis[i:i+adjacent], weight[i:])
+			decodeTriples(row[start:], stride, channels[done:], vis[i+done:], weight[i+done:])
 		case usual:
 			decodePairs(row[start:], width*a.freq.stride, channels, vis[i:])
 		default:
