@@ -1,7 +1,6 @@
 package uvfits_test
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +13,7 @@ import (
 	"github.com/visage/visage/internal/fitstest"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
+	"github.com/visage/visage/uvdata/internal/uvtest"
 	"github.com/visage/visage/uvdata/uvfits"
 )
 
@@ -134,14 +134,15 @@ func TestEachChannelHasItsFrequency(t *testing.T) {
 		fixture
 		want string // the channels, and the centre of the band
 	}{
-		"CRPIX 3":             {four.with("CRPIX4=3"), "[998 999 1000 1001] 999.5"},
-		"negative width":      {four.with("CDELT4=-2D6"), "[1000 998 996 994] 997"},
-		"unnamed IF axis":     {twoByTwo.with("CTYPE5").and(twoIFs), "[1000 1001 1100 1101] 1050.5"},
-		"widths that differ":  {twoByTwo.and(table([]float32{1e6, 3e6}, 1, 1)), "[1000 1001 1100 1103] 1052"},
-		"signed widths":       {twoByTwo.and(table([]float32{1e6, -1e6}, 1, -1)), "[1000 1001 1100 1099] 1050"},
-		"lower sideband":      {twoByTwo.with("CDELT4=-1D6").and(table([]float32{1e6, 1e6}, -1, 1)), "[1000 999 1100 1101] 1050"},
-		"sign only in CDELT":  {twoByTwo.with("CDELT4=-1D6").and(twoIFs), "[1000 999 1100 1099] 1049.5"},
-		"sidebands put right": {twoByTwo.and(table([]float32{1e6, 1e6}, -1, -1)), "[1000 1001 1100 1101] 1050.5"},
+		"CRPIX 3":               {four.with("CRPIX4=3"), "[998 999 1000 1001] 999.5"},
+		"negative width":        {four.with("CDELT4=-2D6"), "[1000 998 996 994] 997"},
+		"unnamed IF axis":       {twoByTwo.with("CTYPE5").and(twoIFs), "[1000 1001 1100 1101] 1050.5"},
+		"widths that differ":    {twoByTwo.and(table([]float32{1e6, 3e6}, 1, 1)), "[1000 1001 1100 1103] 1052"},
+		"signed widths":         {twoByTwo.and(table([]float32{1e6, -1e6}, 1, -1)), "[1000 1001 1100 1099] 1050"},
+		"lower sideband":        {twoByTwo.with("CDELT4=-1D6").and(table([]float32{1e6, 1e6}, -1, 1)), "[1000 999 1100 1101] 1050"},
+		"sign only in CDELT":    {twoByTwo.with("CDELT4=-1D6").and(twoIFs), "[1000 999 1100 1099] 1049.5"},
+		"sidebands put right":   {twoByTwo.and(table([]float32{1e6, 1e6}, -1, -1)), "[1000 1001 1100 1101] 1050.5"},
+		"sidebands as observed": {twoByTwo.and(table([]float32{1e6, 1e6}, 1, -1)), "[1000 1001 1100 1101] 1050.5"},
 		"two setups": {
 			twoByTwo.labelled("FREQSEL", 2, 1, 2).and(frequencyTable([]float32{1e6, 1e6}, []int32{1, 1}, []float64{0, 10e6}, []float64{20e6, 30e6})),
 			"[1000 1001 1010 1011 1020 1021 1030 1031] 1015.5",
@@ -310,29 +311,6 @@ func FuzzRead(f *testing.F) {
 	f.Add(plain().bytes(), "", "")
 	f.Add(withSamples([]int{3, 1, 2, 2}, ones(4)).labelled("SOURCE", 1, 4).labelled("FREQSEL", 1, 1).
 		and(twoIFs, threeSources, flagTable(1, [9]int32{3: 2}, [2]float32{}, 0x40), stationTable(nil, station("BR      ", 2))).bytes(), "4", "0-1")
-	f.Fuzz(func(t *testing.T, data []byte, field, list string) {
-		file, err := fits.NewFile(bytes.NewReader(data), int64(len(data)))
-		if err != nil {
-			return
-		}
-		reader, err := uvfits.NewReader(t.Context(), file)
-		if err != nil {
-			return
-		}
-		set, err := uvdata.Read(t.Context(), reader, uvdata.Selection{Field: field, Windows: list, Channels: list}, nil)
-		if err != nil {
-			return
-		}
-		baselineNames(set) // panics on a station that the header lacks
-		for _, band := range set.Bands {
-			if len(band.Vis) != len(band.Rows)*len(band.Freq) || !(slices.Min(band.Freq) > 0) {
-				t.Errorf("%d samples in %d rows at %v Hz", len(band.Vis), len(band.Rows), band.Freq)
-			}
-			for i, weight := range band.Weight {
-				if !(weight >= 0) || band.Vis[i]*0 != 0 || weight*0 != 0 {
-					t.Errorf("sample %v has weight %v", band.Vis[i], weight)
-				}
-			}
-		}
-	})
+	f.Add(compressed(), "", "")
+	uvtest.FuzzFITS(f, uvfits.NewReader)
 }
