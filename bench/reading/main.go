@@ -33,7 +33,7 @@ var peer string
 // result is one process's report. Memory is in bytes.
 type result struct {
 	Reader        string
-	Seconds       float64
+	Seconds, CPU  float64 // on the clock, and of user and system time
 	Samples, Kept int
 	peak          int // resident
 }
@@ -63,7 +63,12 @@ func load(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		return err
+	}
 	r := result{
+		CPU:     time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds(),
 		Reader:  fmt.Sprintf("visage on %d of %d cores", runtime.GOMAXPROCS(0), runtime.NumCPU()),
 		Seconds: time.Since(start).Seconds(), Samples: set.Counts.Usable + set.Counts.Dropped(),
 	}
@@ -80,7 +85,7 @@ func compare(ctx context.Context, python string, runs int, paths []string) error
 	if err != nil {
 		return err
 	}
-	fmt.Println("| File | Reader | Seconds | Speed over the peer | Kept, MB | Peak beyond that, MB |\n|---|---|--:|--:|--:|--:|")
+	fmt.Println("| File | Reader | Seconds | CPU seconds | Speed over the peer | Kept, MB | Peak beyond that, MB |\n|---|---|--:|--:|--:|--:|--:|")
 	for _, path := range paths {
 		commands := [][]string{{python, "-c", peer, path}, {"env", "GOMAXPROCS=1", self, "-once", path}, {self, "-once", path}}
 		results := make([][]result, len(commands))
@@ -97,8 +102,8 @@ func compare(ctx context.Context, python string, runs int, paths []string) error
 		}
 		for _, all := range results {
 			r := summarise(all[1:])
-			fmt.Printf("| %s | %s | %.3f | %.1f× | %.0f | %.0f |\n", filepath.Base(path), r.Reader,
-				r.Seconds, summarise(results[0][1:]).Seconds/r.Seconds, float64(r.Kept)/1e6, float64(r.peak-r.Kept)/1e6)
+			fmt.Printf("| %s | %s | %.3f | %.3f | %.1f× | %.0f | %.0f |\n", filepath.Base(path), r.Reader,
+				r.Seconds, r.CPU, summarise(results[0][1:]).Seconds/r.Seconds, float64(r.Kept)/1e6, float64(r.peak-r.Kept)/1e6)
 		}
 	}
 	return nil

@@ -35,10 +35,11 @@ def read_uvfits(path: str) -> tuple[int, list[np.ndarray]]:
 
 
 def main() -> None:
-    path, start = sys.argv[1], time.perf_counter()
+    path, start, cpu = sys.argv[1], time.perf_counter(), time.process_time()
     samples, arrays = read_ms(path) if os.path.isdir(path) else read_uvfits(path)
-    seconds, peer = time.perf_counter() - start, "python-casacore" if os.path.isdir(path) else "astropy"
-    print(json.dumps({"Reader": peer, "Seconds": seconds, "Samples": samples, "Kept": sum(a.nbytes for a in arrays)}))
+    times = {"Seconds": time.perf_counter() - start, "CPU": time.process_time() - cpu}
+    peer = "python-casacore" if os.path.isdir(path) else "astropy"
+    print(json.dumps({"Reader": peer, "Samples": samples, "Kept": sum(a.nbytes for a in arrays), **times}))
 
 
 if __name__ == "__main__":
