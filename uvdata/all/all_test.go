@@ -120,15 +120,19 @@ print(an["ANNAME"][1], an["NOSTA"][1], round(an["STABXYZ"][1][1]), f"{f[0].data.
 // A reader with the wrong sign turns the sky by 180°, and one with the wrong
 // frequencies or no w-term smears a source this far out.
 func TestFarSourceWrittenByAstropyPeaksAtItsFlux(t *testing.T) {
-	for _, swapped := range []string{"0", "1"} {
-		path := filepath.Join(t.TempDir(), "far.uvfits")
-		fitstest.Run(t, testenv.Python(t, "astropy"), "testdata/far_source.py", path, swapped)
+	folder := t.TempDir()
+	fitstest.Run(t, testenv.Python(t, "astropy"), "testdata/far_source.py", folder)
+	paths := must(filepath.Glob(filepath.Join(folder, "*")))
+	if len(paths) != 8 {
+		t.Fatalf("four formats, each plain and swapped, came as %q", paths)
+	}
+	for _, path := range paths {
 		set := must(uvdata.Load(t.Context(), path, uvdata.Selection{}, nil))
 		grid := sky.Grid{Width: 32, Height: 32, Cell: 0.004}
 		operator := must(gridding.NewOperator(set.Bands, grid, gridding.Weighting{Scheme: gridding.Natural}, gridding.Options{}))
 		dirty := must(operator.Dirty(t.Context()))
 		if got := float64(dirty.At(16-9, 16+4)); math.Abs(got-2) > 4e-4 || got != dirty.Peak() {
-			t.Errorf("swapped %s: %g at the source, and a peak of %g", swapped, got, dirty.Peak())
+			t.Errorf("%s: %g at the source, and a peak of %g", filepath.Base(path), got, dirty.Peak())
 		}
 	}
 }

@@ -3,9 +3,11 @@ package uvtable
 import (
 	"bytes"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // separators are tried in this order. A space stands for any run of spaces and tabs.
@@ -33,9 +35,25 @@ func content(line []byte) []byte {
 	return bytes.TrimLeft(line, separators+"\"\u00a0\ufeff\x1a")
 }
 
+// spreadsheetError matches a cell such as #N/A, which is a missing value and no comment.
+var spreadsheetError = regexp.MustCompile(`^#(N/A|DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?)`)
+
 // isComment takes the content of a line.
 func isComment(text []byte) bool {
-	return len(text) > 0 && (text[0] == '#' || text[0] == '%' || text[0] == '!' || bytes.HasPrefix(text, []byte("//")))
+	return len(text) > 0 && (text[0] == '#' && !spreadsheetError.Match(text) || text[0] == '%' || text[0] == '!' || bytes.HasPrefix(text, []byte("//")))
+}
+
+// printable drops what a terminal would act on.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r != '\t' && unicode.IsSpace(r):
+			return ' '
+		case r != '\t' && !unicode.IsPrint(r):
+			return -1
+		}
+		return r
+	}, text)
 }
 
 // split appends a line's cells, without their padding and quotes. A # after a
@@ -59,7 +77,7 @@ func split(cells [][]byte, line []byte, separator byte) [][]byte {
 		case quoted:
 		case c == separator || (c == '\t' && separator == ' '):
 			add(i)
-		case c == '#' && i > 0 && line[i-1] == ' ':
+		case c == '#' && i > 0 && line[i-1] == ' ' && !spreadsheetError.Match(line[i:]):
 			add(i)
 			return cells
 		}
@@ -78,7 +96,7 @@ func filled[T string | []byte](cells []T) int {
 
 var (
 	otherSpellings = strings.NewReplacer(",", ".", "−", "-", "d", "e", "D", "e")
-	missingValues  = []string{"", "na", "n/a", "#n/a", "null", "none", "-", "--", "-nan"}
+	missingValues  = []string{"", "na", "n/a", "null", "none", "-", "--", "-nan"}
 )
 
 // parseNumber also takes a decimal comma and Fortran's exponents. A missing value is NaN.
@@ -89,7 +107,7 @@ func parseNumber(cell []byte) (value float64, ok bool) {
 	if value, err := strconv.ParseFloat(otherSpellings.Replace(string(cell)), 64); err == nil {
 		return value, true
 	}
-	return math.NaN(), slices.Contains(missingValues, strings.ToLower(string(cell)))
+	return math.NaN(), spreadsheetError.Match(cell) || slices.Contains(missingValues, strings.ToLower(string(cell)))
 }
 
 func countNumbers(cells [][]byte) (count int) {

@@ -18,34 +18,48 @@ const (
 
 // head is the top of a table.
 type head struct {
-	lines  []string // those above the first row of numbers
-	first  []byte   // that row; nil if there is none
-	header int      // the index of the line that names the columns, or -1
+	lines   []string // those above the first row of numbers
+	first   []byte   // that row; nil if there is none
+	headers []int    // the indices of the lines that may name the columns, the likeliest first
+	header  string   // the one that does, if any
 	// body is the text that holds the rows, and skipped the number of lines before it.
 	body    []byte
 	skipped int
 }
 
-// splitHead finds the header and the first row in the first chunk of a file.
+// splitHead finds the headers and the first row in the first chunk of a file.
 func splitHead(text []byte) *head {
-	h := &head{header: -1}
+	h := &head{body: text}
+	var comments []int
 	for len(text) > 0 && len(h.lines) < maxHeadLines {
 		line, rest := cutLine(text)
-		if bytes.IndexByte(line, 0) >= 0 || len(line) > maxHeadWidth || bytes.HasPrefix(line, []byte("SIMPLE  =")) {
+		named, comment := len(h.headers)+len(comments) > 0, isComment(content(line))
+		if !named && bytes.IndexByte(line, 0) >= 0 || len(line) > maxHeadWidth || bytes.HasPrefix(line, []byte("SIMPLE  =")) {
 			break
 		}
-		if !isComment(content(line)) && isRow(line, h.header >= 0) {
-			if h.first = line; h.header < 0 {
-				h.body, h.skipped = text, len(h.lines)
-			}
+		if !comment && isRow(line, named) {
+			h.first = line
 			break
 		}
-		h.lines, text = append(h.lines, string(line)), rest
-		if isHeader(string(line)) {
-			h.header, h.body, h.skipped = len(h.lines)-1, rest, len(h.lines)
+		h.lines, text = append(h.lines, printable(string(line))), rest
+		switch i := len(h.lines) - 1; {
+		case !isHeader(h.lines[i]):
+		case comment:
+			comments = append(comments, i)
+		default:
+			h.headers = append(h.headers, i)
 		}
 	}
+	h.headers = slices.Concat(comments, h.headers)
+	slices.Reverse(h.headers)
 	return h
+}
+
+// skip moves the start of the body down to a line, counted from 0.
+func (h *head) skip(line int) {
+	for ; h.skipped < line; h.skipped++ {
+		_, h.body = cutLine(h.body)
+	}
 }
 
 // isRow reports whether a line is mostly numbers. Under a header it may hold any text besides.
@@ -57,9 +71,7 @@ func isRow(line []byte, underHeader bool) bool {
 	})
 }
 
-func (h *head) isTable() bool {
-	return h.first != nil || h.header >= 0 && !isComment(content([]byte(h.lines[h.header])))
-}
+func (h *head) isTable() bool { return h.first != nil || len(h.headers) > 0 }
 
 var headerLead = regexp.MustCompile(`(?i)^ *("?)[#%!/]+ *(?:columns?\b:?\s*)?`)
 
@@ -126,29 +138,40 @@ func (h *head) columns() (byte, []name, error) {
 		if countNumbers(cells) < leastColumns {
 			continue
 		}
-		if width = filled(cells); h.header < 0 && width == len(classic) {
+		if width = filled(cells); len(h.headers) == 0 && width == len(classic) {
+			h.skip(len(h.lines))
 			return separator, slices.Clone(classic), nil
-		} else if h.header < 0 {
-			continue
 		}
-		for i, names := range readings(h.lines[h.header], separator) {
-			// Words cannot stand for empty cells, so prose in front of them must not be counted.
-			if prose := len(names) - width; prose > 0 && (i > 0 || len(names) > len(cells)) {
-				if !slices.ContainsFunc(names[:prose], func(n name) bool { return n.role > unused && n.role <= sigma }) {
-					names = names[prose:]
-				}
-			}
-			if len(names) >= width && len(names) <= len(cells) && has(names, uCoordinate) && has(names, vCoordinate) {
+		for _, i := range h.headers {
+			if names := align(h.lines[i], separator, cells); names != nil {
+				h.header = h.lines[i]
+				h.skip(i + 1)
 				h.takeUnits(names, separator)
 				return separator, names, nil
 			}
 		}
 	}
-	if h.header < 0 {
+	if len(h.headers) == 0 {
 		return 0, nil, fmt.Errorf("%w what its %d columns hold; put a header row above them, such as \"u[m] v[m] Re Im weight\"", ErrUnstated, width)
 	}
 	return 0, nil, fmt.Errorf("%w: the names in line %d do not match the %d columns of line %d; give each column one name",
-		ErrMalformed, h.header+1, width, len(h.lines)+1)
+		ErrMalformed, h.headers[0]+1, width, len(h.lines)+1)
+}
+
+// align returns a name from a header for each cell of a row, or nil if they do not pair up.
+func align(header string, separator byte, cells [][]byte) []name {
+	width := filled(cells)
+	for i, names := range readings(header, separator) {
+		// Prose may stand in front of the names. Cut into words, they cannot name empty cells.
+		if prose := len(names) - width; prose > 0 && (i > 0 || len(names) > len(cells)) &&
+			!slices.ContainsFunc(names[:prose], func(n name) bool { return n.role > unused && n.role <= sigma }) {
+			names = names[prose:]
+		}
+		if len(names) >= width && len(names) <= len(cells) && has(names, uCoordinate) && has(names, vCoordinate) {
+			return names
+		}
+	}
+	return nil
 }
 
 // classic is what frank, galario and uvplot keep in five columns without a header.
@@ -156,10 +179,10 @@ var classic = []name{{"u", uCoordinate, "", ""}, {"v", vCoordinate, "", ""}, {"R
 
 // takeUnits reads a row of units right under the header, if there is one.
 func (h *head) takeUnits(names []name, separator byte) {
-	if h.header+1 == len(h.lines) {
+	if h.skipped == len(h.lines) {
 		return
 	}
-	cells := split(nil, []byte(headerLead.ReplaceAllString(h.lines[h.header+1], "$1")), separator)
+	cells := split(nil, []byte(headerLead.ReplaceAllString(h.lines[h.skipped], "$1")), separator)
 	unit := func(i int) string { return strings.Join(words(string(cells[i])), "") }
 	if len(cells) < len(names) || !isUnit(unit(slices.IndexFunc(names, func(n name) bool { return n.role == uCoordinate }))) {
 		return
@@ -169,6 +192,5 @@ func (h *head) takeUnits(names []name, separator byte) {
 			names[i].unit = unit(i)
 		}
 	}
-	_, h.body = cutLine(h.body)
-	h.skipped++
+	h.skip(h.skipped + 1)
 }

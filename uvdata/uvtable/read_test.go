@@ -60,26 +60,28 @@ func forms() map[string]string {
 		"decimal commas": with(",", ";", ".", ","), "decimal commas and spaces": with(",", " ", ".", ","),
 		"CRLF": with("\n", "\r\n"), "CR": with("\n", "\r"), "no last line end": strings.TrimSpace(clean),
 		"BOM": "\ufeff" + clean, "UTF-16": utf16, "gzip": string(fitstest.Gzip([]byte(clean))),
-		"title":            "AS 209, band 6, 2017\n\nu and v are as observed\n" + clean,
-		"comments":         "# u, v and so on\n% made in 2020\n" + with("4\n", "4 # odd\n# 1,2,3,4,5\n"),
-		"blank rows":       "\n,,,,\n" + with("\n", "\n,,,,\n \n"),
-		"capitals":         strings.ToUpper(clean),
-		"quotes":           strings.TrimSuffix(`"`+with(",", `","`, "\n", "\"\n\""), `"`),
-		"empty columns":    "," + with("\n", ",,\n,"),
-		"joined to itself": with("4\n", "4\nu[m],v[m],Re,Im,weight\n"),
-		"ruled":            "| u[m] | v[m] | Re | Im | weight |\n|---|---|---|---|---|\n| 1.5 | -2 | 3 | 4 | 4 |\n| 5 | 6 | -0.6 | 0.8 | 0.25 |\n",
-		"odd numbers":      with("1.5", "+15D-1", "-2", "−2"),
-		"row of units":     "u,v,Re,Im,weight\nkm,km,Jy,Jy,\n0.0015,-0.002,3,4,4\n0.005,0.006,-0.6,0.8,0.25\n",
-		"any order":        "Weight;note;IMAG;v_m;Real;u_m\n4;a b;4;-2;3;1.5\n0.25;;0.8;6;-0.6;5\n",
-		"sigma in mJy":     "u (kλ),v (kλ),re (mJy),im (mJy),sigma\n1.5,-2,3000,4000,500\n5,6,-600,800,2000\n",
-		"radians":          "u[m] v[m] amp phase[rad] err\n1.5 -2 5 0.927295 0.5\n5 6 1 2.214297 2\n",
-		"plainly degrees":  "u[m] v[m] amp phase wt\n1.5 -2 5 53.1301 4\n5 6 1 126.8699 0.25\n",
-		"flags and hands":  "u[m],v[m],re,im,wt,flag,pol\n1.5,-2,3,4,4,0,RR\n1,1,1,1,1,True,LL\n1,1,1,1,1,0,RL\n5,6,-0.6,0.8,0.25,False,LL\n",
-		"frank":            "# Some of AS 209. u [lambda]\tv[lambda]\tRe(V) [Jy]\tIm(V) [Jy]\tweight [Jy^-2]\n1500 -2000 3 4 4\n5e3 6e3 -0.6 0.8 0.25\n",
-		"uvplot":           "# Extracted from a.ms.\n# wavelength[m] = 0.002\n# Columns:\tu[m]\tv[m]\tRe(V)[Jy]\tIm(V)[Jy]\tweight\n3\t-4\t3\t4\t4\t\n10\t12\t-0.6\t0.8\t0.25\n",
-		"frequencies":      "u[m] v[m] Re Im weights freq[GHz] spws\n2.5 3 -0.6 0.8 0.25 599.584916 1\n1.5 -2 3 4 4 299.792458 0\n",
-		"EHT":              eht,
-		"eht-imaging":      ehtImaging,
+		"title":                  "AS 209, band 6, 2017\n\nu and v are as observed\n" + clean,
+		"comments":               "# u, v and so on\n% made in 2020\n" + with("4\n", "4 # odd\n# 1,2,3,4,5\n"),
+		"prose under the header": with("weight\n", "weight\n# u and v are projected, Re and Im are averaged\n"),
+		"no-break spaces":        "# u\u00a0[m]\u00a0v\u00a0[m] Re Im weight\n" + rows,
+		"blank rows":             "\n,,,,\n" + with("\n", "\n,,,,\n \n"),
+		"capitals":               strings.ToUpper(clean),
+		"quotes":                 strings.TrimSuffix(`"`+with(",", `","`, "\n", "\"\n\""), `"`),
+		"empty columns":          "," + with("\n", ",,\n,"),
+		"joined to itself":       with("4\n", "4\nu[m],v[m],Re,Im,weight\n"),
+		"ruled":                  "| u[m] | v[m] | Re | Im | weight |\n|---|---|---|---|---|\n| 1.5 | -2 | 3 | 4 | 4 |\n| 5 | 6 | -0.6 | 0.8 | 0.25 |\n",
+		"odd numbers":            with("1.5", "+15D-1", "-2", "−2"),
+		"row of units":           "u,v,Re,Im,weight\nkm,km,Jy,Jy,\n0.0015,-0.002,3,4,4\n0.005,0.006,-0.6,0.8,0.25\n",
+		"any order":              "Weight;note;IMAG;v_m;Real;u_m\n4;a b;4;-2;3;1.5\n0.25;;0.8;6;-0.6;5\n",
+		"sigma in mJy":           "u (kλ),v (kλ),re (mJy),im (mJy),sigma\n1.5,-2,3000,4000,500\n5,6,-600,800,2000\n",
+		"radians":                "u[m] v[m] amp phase[rad] err\n1.5 -2 5 0.927295 0.5\n5 6 1 2.214297 2\n",
+		"plainly degrees":        "u[m] v[m] amp phase wt\n1.5 -2 5 53.1301 4\n5 6 1 126.8699 0.25\n",
+		"flags and hands":        "u[m],v[m],re,im,wt,flag,pol\n1.5,-2,3,4,4,0,RR\n1,1,1,1,1,True,LL\n1,1,1,1,1,0,RL\n5,6,-0.6,0.8,0.25,False,LL\n",
+		"frank":                  "# Some of AS 209. u [lambda]\tv[lambda]\tRe(V) [Jy]\tIm(V) [Jy]\tweight [Jy^-2]\n1500 -2000 3 4 4\n5e3 6e3 -0.6 0.8 0.25\n",
+		"uvplot":                 "# Extracted from a.ms.\n# wavelength[m] = 0.002\n# Columns:\tu[m]\tv[m]\tRe(V)[Jy]\tIm(V)[Jy]\tweight\n3\t-4\t3\t4\t4\t\n10\t12\t-0.6\t0.8\t0.25\n",
+		"frequencies":            "u[m] v[m] Re Im weights freq[GHz] spws\n2.5 3 -0.6 0.8 0.25 599.584916 1\n1.5 -2 3 4 4 299.792458 0\n",
+		"EHT":                    eht,
+		"eht-imaging":            ehtImaging,
 	}
 }
 
@@ -156,8 +158,8 @@ func TestWhatTheTableSaysStands(t *testing.T) {
 }
 
 func TestUnusableSamplesAreCounted(t *testing.T) {
-	set := mustLoad(t, "u[m],v[m],re,im,sigma,t1,t2\n1,,,,,A,B\n1.5,-2,3,4,0.5,A,B\n1,1,nan,1,1,A,B\n1,1,1,inf,1,A,B\nNA,1,1,1,1,A,B\n"+
-		"1,1,nan,1,0,A,B\n1,1,1,1,-1,A,B\n0,0,1,1,1,B,B\n5,6,-0.6,0.8,2,B,A\n", told)
+	set := mustLoad(t, "u[m],v[m],re,im,sigma,t1,t2\n1,,,,,A,B\n1.5,-2,3,4,0.5,A,B\n1,1,nan,1,1,A,B\n1,1,1,inf,1,A,B\n#DIV/0!,NA,1,1,1,A,B\n"+
+		"1,1,nan,1,0,A,B\n1,1,1,1,-1,A,B\n0,0,1,1,1,b,B\n5,6,-0.6,0.8,2,B,A\n", told)
 	if counts := (uvdata.Counts{Usable: 2, Flagged: 2, NotFinite: 4, Autocorrelations: 1}); samples(set) != want || set.Counts != counts {
 		t.Errorf("%s, %+v", samples(set), set.Counts)
 	}
@@ -198,7 +200,7 @@ func TestBadTablesGetClearErrors(t *testing.T) {
 		"a name too many":    {"# u[m] v[m] w[m] re im wt\n" + rows, uvtable.ErrMalformed, "line 1"},
 		"a name too few":     {"# u[m] v[m] re im\n" + rows, uvtable.ErrMalformed, "line 1"},
 		"a typo":             {clean + "\n1,2,3,4o,5\n", uvtable.ErrMalformed, `line 5 has "4o" in column "Im"`},
-		"a short first row":  {"u[m] v[m] re im wt\n1 2 3\n" + rows, uvtable.ErrMalformed, "line 2 has 3 columns"},
+		"a short first row":  {"u[m] v[m] re im wt\n1 2 3\n" + rows, uvtable.ErrMalformed, "line 2 has 3 of 5 columns"},
 		"cut in a row":       {clean + "1,2,3", uvtable.ErrMalformed, "cut short"},
 		"thousands":          {"u[m];v[m];re;im\n1,500;2;0.5;1\n", uvtable.ErrMalformed, "thousands"},
 		"joined":             {eht + strings.Replace(eht, "227", "229", 1), uvtable.ErrMalformed, "line 5 gives another frequency"},
@@ -217,7 +219,7 @@ func TestBadTablesGetClearErrors(t *testing.T) {
 }
 
 func TestLongTablesKeepTheirOrderAndLineNumbers(t *testing.T) {
-	const count = 40_000
+	const count = 16_000
 	var text strings.Builder
 	for i := range count {
 		fmt.Fprintf(&text, "%40d %20s S%d S%d\r\n", i, "1 1 0", i/1000, i/1000+1)

@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/internal/parallel"
@@ -25,7 +26,7 @@ type reader struct {
 	*schema
 	layout       uvdata.Layout
 	batches      []batch
-	stations     labels
+	stations     labels // in capitals
 	fields       labels
 	frequencies  map[float64]int // with the index of each one's window, once all are known
 	lines        int
@@ -76,16 +77,17 @@ func (r *reader) absorb(p *part) error {
 	r.lines, r.widestPhase = r.lines+p.lines, max(r.widestPhase, p.widestPhase)
 	var numbers []int32
 	for _, name := range p.stations.names {
-		numbers = append(numbers, r.stations.number([]byte(name)))
+		name = printable(name)
+		number := r.stations.number([]byte(strings.ToUpper(name)))
+		if numbers = append(numbers, number); int(number) == len(r.layout.Stations) {
+			r.layout.Stations = append(r.layout.Stations, uvdata.Station{Name: name, Position: r.sites[name]})
+		}
 	}
 	for _, b := range p.batches {
 		b.records = slices.Clone(b.records) // without the room to grow
 		for i := range b.records {
-			if row := &b.records[i].Row; numbers == nil {
-				row.Station2 = 1 // two stations stand in for those that are not named
-			} else {
-				row.Station1, row.Station2 = numbers[row.Station1], numbers[row.Station2]
-			}
+			row := &b.records[i].Row
+			row.Station1, row.Station2 = numbers[row.Station1], numbers[row.Station2]
 		}
 		r.fields.number([]byte(b.field))
 		r.batches, r.frequencies[b.frequency] = append(r.batches, b), 0
@@ -106,12 +108,6 @@ func (r *reader) finish(options uvdata.Options) error {
 	}
 	layout := &r.layout
 	layout.Telescope = r.facts["telescope"].value
-	for _, name := range r.stations.names {
-		layout.Stations = append(layout.Stations, uvdata.Station{Name: name, Position: r.sites[name]})
-	}
-	if layout.Stations == nil {
-		layout.Stations = []uvdata.Station{{Name: "unknown1"}, {Name: "unknown2"}}
-	}
 	for i, freq := range slices.Sorted(maps.Keys(r.frequencies)) {
 		r.frequencies[freq] = i
 		layout.Windows = append(layout.Windows, uvdata.Window{Freq: []float64{freq}, ChannelWidth: r.facts.number("bandwidth", hertz), Frame: "TOPOCENT"})
@@ -160,7 +156,7 @@ func (r *reader) describeFields(options uvdata.Options) error {
 		if err != nil {
 			id = i + 1
 		}
-		r.layout.Fields = append(r.layout.Fields, uvdata.Field{ID: id, Name: cmp.Or(name, r.facts["source"].value), Centre: *centre})
+		r.layout.Fields = append(r.layout.Fields, uvdata.Field{ID: id, Name: cmp.Or(printable(name), r.facts["source"].value), Centre: *centre})
 	}
 	return nil
 }

@@ -75,10 +75,10 @@ func (p *part) parse() {
 		switch rest := content(line); {
 		case len(rest) == 0:
 		case isComment(rest):
-			p.err = p.checkComment(string(line))
+			p.err = p.checkComment(line)
 		default:
 			// A rule may stand under the header, and joined files repeat it.
-			if p.parseRow(line); p.err != nil && (len(bytes.Trim(rest, separators+"-=_+:")) == 0 || p.sameHeader(string(line))) {
+			if p.parseRow(line); p.err != nil && (len(bytes.Trim(rest, separators+"-=_+:`")) == 0 || p.sameHeader(string(line))) {
 				p.err = nil
 			}
 		}
@@ -86,16 +86,20 @@ func (p *part) parse() {
 }
 
 // checkComment refuses a comment that starts another table, as when two files were joined.
-func (p *part) checkComment(line string) error {
-	if len(line) > maxHeadWidth {
+func (p *part) checkComment(raw []byte) error {
+	if len(raw) > maxHeadWidth {
 		return nil
 	}
+	line := printable(string(raw))
 	for name, fact := range parseFacts(line) {
 		if own, stated := p.facts[name]; stated && own != fact {
 			return fmt.Errorf("gives another %s than the top of the file; keep each table in a file of its own, and give them all as inputs", name)
 		}
 	}
-	if !p.sameHeader(line) && isHeader(line) {
+	alike := func(a, b name) bool { return a.role == b.role && a.hand == b.hand && a.unit == b.unit }
+	if !p.sameHeader(line) && isHeader(line) && slices.ContainsFunc(readings(line, p.separator), func(names []name) bool {
+		return len(names) == len(p.names) && !slices.EqualFunc(names, p.names, alike)
+	}) {
 		return fmt.Errorf("names the columns anew (%q); keep each table in a file of its own, and give them all as inputs", shorten(line))
 	}
 	return nil
@@ -143,7 +147,7 @@ func (p *part) parseRow(line []byte) {
 		p.cells = split(p.cells[:0], line, ' ')
 	}
 	if !p.fits() {
-		p.fail("has %d columns, not %d; mend it, or copy the file again if it is cut short", filled(p.cells), len(p.names))
+		p.fail("has %d of %d columns; mend it, or copy the file again if it is cut short", filled(p.cells), len(p.names))
 		return
 	}
 	r, k := p.parseCoordinates()
@@ -172,10 +176,18 @@ func (p *part) parseRow(line []byte) {
 	if p.err != nil {
 		return
 	}
-	if first, second := p.shared[firstStation], p.shared[secondStation]; first != nil && second != nil {
-		r.Station1, r.Station2 = p.stations.number(p.cells[first.index]), p.stations.number(p.cells[second.index])
-	}
+	r.Station1, r.Station2 = p.station(p.shared[firstStation], 0), p.station(p.shared[secondStation], 1)
 	p.add(k, &r)
+}
+
+// unnamed stand in for the stations of a row that names none.
+var unnamed = [2]string{"unknown1", "unknown2"}
+
+func (p *part) station(c *column, end int) int32 {
+	if c == nil || len(p.cells[c.index]) == 0 {
+		return p.stations.number([]byte(unnamed[end]))
+	}
+	return p.stations.number(p.cells[c.index])
 }
 
 func (p *part) parseCoordinates() (r record, k kind) {

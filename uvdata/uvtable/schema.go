@@ -48,9 +48,7 @@ func (h *head) schema(options uvdata.Options) (s *schema, err error) {
 	if s.separator, s.names, err = h.columns(); err != nil {
 		return nil, err
 	}
-	if h.header >= 0 {
-		s.header = h.lines[h.header]
-	} else {
+	if s.header = h.header; s.header == "" {
 		s.note("it has no header row, so its columns are read as u, v, Re, Im and weight")
 	}
 	for _, line := range h.lines {

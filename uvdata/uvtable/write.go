@@ -135,10 +135,10 @@ func stationLabels(stations []uvdata.Station) []string {
 	labels, taken := make([]string, len(stations)), map[string]bool{}
 	for i, station := range stations {
 		label := oneCell(station.Name)
-		for label == "" || taken[label] {
+		for label == "" || taken[strings.ToUpper(label)] {
 			label += "_" + strconv.Itoa(i+1)
 		}
-		labels[i], taken[label] = label, true
+		labels[i], taken[strings.ToUpper(label)] = label, true
 	}
 	return labels
 }
