@@ -47,10 +47,14 @@ func TestTableForm(t *testing.T) {
 	}
 }
 
-func TestCalibrationTablesAreNamed(t *testing.T) {
+func TestNotesSayWhatIsNotApplied(t *testing.T) {
 	table := func(name string) []byte { return fitstest.Table(name, []string{"TIME:1D"}, nil, []any{0.0}) }
 	notes := plain().and(table("AIPS CL"), table("AIPS NX"), table("AIPS CL"), table("AIPS BP"), table("AIPS SN")).load(t, all).Notes
 	if len(notes) != 1 || !strings.Contains(notes[0], "(AIPS CL, AIPS BP, AIPS SN) are not applied") {
+		t.Errorf("%q", notes)
+	}
+	lower := withSamples([]int{3, 1, 2, 2}, ones(4)).and(frequencyTable([]float32{1e6, 1e6}, []int32{1, -1}, []float64{0, 100e6}))
+	if notes := lower.load(t, all).Notes; len(notes) != 1 || !strings.Contains(notes[0], "read as rising") {
 		t.Errorf("%q", notes)
 	}
 	if notes := plain().and(table("AIPS NX")).load(t, all).Notes; notes != nil {

@@ -13,7 +13,8 @@ import (
 const (
 	leastColumns = 4 // u, v and a complex number
 	maxHeadLines = 10_000
-	maxHeadWidth = 64 << 10 // bytes of a line that may name the columns
+	maxHeadWidth = 4096 // bytes of a line that may name the columns or state facts
+	maxHeaders   = 20   // lines that look like one
 )
 
 // head is the top of a table.
@@ -34,16 +35,16 @@ func splitHead(text []byte) *head {
 	for len(text) > 0 && len(h.lines) < maxHeadLines {
 		line, rest := cutLine(text)
 		named, comment := len(h.headers)+len(comments) > 0, isComment(content(line))
-		if !named && bytes.IndexByte(line, 0) >= 0 || len(line) > maxHeadWidth || bytes.HasPrefix(line, []byte("SIMPLE  =")) {
+		if !named && bytes.IndexByte(line, 0) >= 0 || len(h.headers)+len(comments) == maxHeaders || bytes.HasPrefix(line, []byte("SIMPLE  =")) {
 			break
 		}
 		if !comment && isRow(line, named) {
 			h.first = line
 			break
 		}
-		h.lines, text = append(h.lines, printable(string(line))), rest
+		h.lines, text = append(h.lines, printable(string(line[:min(len(line), maxHeadWidth)]))), rest
 		switch i := len(h.lines) - 1; {
-		case !isHeader(h.lines[i]):
+		case len(line) > maxHeadWidth || !isHeader(h.lines[i]):
 		case comment:
 			comments = append(comments, i)
 		default:

@@ -112,26 +112,30 @@ func parseName(text string) name {
 	parts := words(label)
 	for n := min(len(parts), 3); n > 0; n-- {
 		stem, suffix := strings.Join(parts[:n], ""), strings.Join(parts[n:], "")
-		if role, hand := findRole(stem); role != unused && (suffix == "" || isUnit(suffix)) {
+		if found, ok := stems[stem]; ok && (suffix == "" || isUnit(suffix)) {
 			if days[stem] != 0 {
-				return name{text, role, hand, stem}
+				return name{text, found.role, found.hand, stem}
 			}
-			return name{text, role, hand, suffix + strings.Join(words(bracketed), "")}
+			return name{text, found.role, found.hand, suffix + strings.Join(words(bracketed), "")}
 		}
 	}
 	return name{text: text}
 }
 
-func findRole(stem string) (role, string) {
-	for _, hand := range hands {
-		rest, ok := strings.CutPrefix(stem, hand)
-		r := role(slices.IndexFunc(spellings[:], func(names []string) bool { return slices.Contains(names, rest) }))
-		if ok && r > unused && (hand == "" || r.measured()) {
-			return r, strings.TrimPrefix(hand, "i")
+// stems holds every spelling of every role, with each prefix that it may have.
+var stems = func() map[string]name {
+	all := map[string]name{}
+	for _, hand := range slices.Backward(hands) {
+		for r := range roles {
+			for _, spelling := range spellings[r] {
+				if hand == "" || r.measured() {
+					all[hand+spelling] = name{role: r, hand: strings.TrimPrefix(hand, "i")}
+				}
+			}
 		}
 	}
-	return unused, ""
-}
+	return all
+}()
 
 // measured reports whether each product has a column of its own for the role.
 func (r role) measured() bool { return r >= realPart && r <= sigma }
