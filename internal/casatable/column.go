@@ -42,6 +42,7 @@ type Cursor struct {
 	lastPages  *pages
 	buckets    map[*file]*page // the current one of each incremental manager
 	bits, tile []byte
+	stretch    []byte // the rows around some runs
 	offsets    []int64
 	header     [4 * (2 + maxAxes)]byte
 	axes       [maxAxes]int

@@ -36,13 +36,14 @@ func must[T any](value T, err error) T {
 // dump writes the values of some rows, asking for at most step rows at once.
 func dump[T casatable.Value](out io.Writer, column *casatable.Column, first, end, step int) (count int, err error) {
 	var cursor casatable.Cursor
-	for rows := 0; first < end; first += rows {
+	for first < end {
 		shape, err := cursor.Shape(column, first)
 		if err != nil {
 			return 0, err
 		}
 		shape = slices.Clone(shape)
-		for rows = 1; first+rows < end && rows < step; rows++ {
+		rows := 1
+		for ; first+rows < end && rows < step; rows++ {
 			if next, _ := cursor.Shape(column, first+rows); !slices.Equal(next, shape) {
 				break
 			}
@@ -55,7 +56,7 @@ func dump[T casatable.Value](out io.Writer, column *casatable.Column, first, end
 		if err = errors.Join(err, binary.Write(out, binary.LittleEndian, values)); err != nil {
 			return 0, err
 		}
-		count += len(values)
+		first, count = first+rows, count+len(values)
 	}
 	return count, nil
 }
@@ -136,6 +137,25 @@ func TestAnyRunOfRowsIsItsRowsOneByOne(t *testing.T) {
 		name, first := rapid.SampledFrom(table.Columns()).Draw(t, "column"), rapid.IntRange(0, table.Rows).Draw(t, "first")
 		end, step := rapid.IntRange(first, table.Rows).Draw(t, "end"), rapid.IntRange(2, 40).Draw(t, "step")
 		if got, want := must(digest(table, name, first, end, step)), must(digest(table, name, first, end, 1)); got != want {
+			t.Fatal(got, want)
+		}
+	})
+}
+
+func TestScatteredRunsAreTheirCells(t *testing.T) {
+	table := must(casatable.Open(tabletest.Load(t, fixtures, "tables"), "little"))
+	names := slices.DeleteFunc(table.Columns(), func(name string) bool { return !strings.HasSuffix(name, "complex") })
+	rapid.Check(t, func(t *rapid.T) {
+		column, cursor := must(table.Column(rapid.SampledFrom(names).Draw(t, "column"))), new(casatable.Cursor)
+		shape := slices.Clone(must(cursor.Shape(column, 0)))
+		var runs []casatable.Run
+		var want []complex64
+		for row := range table.Rows {
+			if found := must(cursor.Shape(column, row)); found != nil && slices.Equal(found, shape) && rapid.Bool().Draw(t, "wanted") {
+				runs, want = append(runs, casatable.Run{First: row, Rows: 1}), append(want, must(casatable.Cell[complex64](cursor, column, row))...)
+			}
+		}
+		if got := must(casatable.ReadRuns(cursor, column, runs, []complex64{}, shape...)); !slices.Equal(got, want) {
 			t.Fatal(got, want)
 		}
 	})

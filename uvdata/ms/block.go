@@ -12,7 +12,6 @@ import (
 type block struct {
 	*reader
 	cursor             casatable.Cursor
-	runs               []run
 	products, channels int
 	err                error // the first since the span was begun
 
@@ -20,40 +19,34 @@ type block struct {
 	coordinates, seconds          []float64
 	vis                           []complex64
 	flags, rowFlags               []bool
-	rowWeights, channelWeights    []float32
-	hasSpectrum                   []bool // whether a row has channelWeights, or else rowWeights
+
+	// Each row is in one of these two sets.
+	rowWeights, channelWeights []float32
+	plainRuns, spectrumRuns    []run
+	hasSpectrum                []bool // of each row
 }
 
 func (r *reader) NewBlock() uvdata.Block { return &block{reader: r} }
 
-// load reads a column's cells of the block's rows into a buffer.
-func load[T casatable.Value](b *block, column *casatable.Column, buffer *[]T, rows int, shape ...int) {
-	size := 1
-	for _, length := range shape {
-		size *= length
-	}
-	*buffer = resized(*buffer, rows*size)
-	dst := *buffer
-	for _, run := range b.runs {
-		if b.err == nil {
-			b.err, dst = casatable.Read(&b.cursor, column, run.first, dst[:run.rows*size], shape...), dst[run.rows*size:]
-		}
+func load[T casatable.Value](b *block, column *casatable.Column, runs []run, buffer *[]T, shape ...int) {
+	if b.err == nil && len(runs) > 0 {
+		*buffer, b.err = casatable.ReadRuns(&b.cursor, column, runs, *buffer, shape...)
 	}
 }
 
 func (b *block) Read(span uvdata.Span, rows []uvdata.Row) error {
-	b.runs, b.err = b.reader.runs[span.First], nil
+	runs := b.runs[span.First]
 	b.products, b.channels = b.cellShape(span.Setup)
-	if load(b, b.data, &b.vis, span.Rows, b.products, b.channels); b.err != nil {
+	if b.vis, b.err = casatable.ReadRuns(&b.cursor, b.data, runs, b.vis, b.products, b.channels); b.err != nil {
 		return b.explainEmptyData(b.err)
 	}
-	load(b, b.flag, &b.flags, span.Rows, b.products, b.channels)
-	load(b, b.flagRow, &b.rowFlags, span.Rows)
-	load(b, b.antenna1, &b.firstAntennas, span.Rows)
-	load(b, b.antenna2, &b.secondAntennas, span.Rows)
-	load(b, b.uvw, &b.coordinates, span.Rows, 3)
-	load(b, b.time, &b.seconds, span.Rows)
-	if b.loadWeights(span.Rows); b.err != nil {
+	load(b, b.flag, runs, &b.flags, b.products, b.channels)
+	load(b, b.flagRow, runs, &b.rowFlags)
+	load(b, b.antenna1, runs, &b.firstAntennas)
+	load(b, b.antenna2, runs, &b.secondAntennas)
+	load(b, b.uvw, runs, &b.coordinates, 3)
+	load(b, b.time, runs, &b.seconds)
+	if b.loadWeights(runs); b.err != nil {
 		return b.err
 	}
 	const secondsPerDay, maxAntenna = 86400, 1 << 24
@@ -78,41 +71,35 @@ func (b *block) Read(span uvdata.Span, rows []uvdata.Row) error {
 }
 
 // loadWeights reads WEIGHT_SPECTRUM for the rows that have a value there, and WEIGHT for the others.
-func (b *block) loadWeights(rows int) {
-	cell := b.products * b.channels
-	b.hasSpectrum, b.rowWeights = resized(b.hasSpectrum, rows), resized(b.rowWeights, rows*b.products)
-	if b.weightSpectrum != nil {
-		b.channelWeights = resized(b.channelWeights, rows*cell)
-	}
-	r := 0
-	for _, run := range b.runs {
-		has := b.hasSpectrum[r:][:run.rows]
-		for i := 0; i < len(has) && b.weightSpectrum != nil && b.err == nil; i++ {
+func (b *block) loadWeights(runs []run) {
+	b.hasSpectrum, b.plainRuns, b.spectrumRuns = b.hasSpectrum[:0], b.plainRuns[:0], b.spectrumRuns[:0]
+	for _, whole := range runs {
+		for row := whole.First; row < whole.First+whole.Rows && b.err == nil; row++ {
 			var shape []int
-			shape, b.err = b.cursor.Shape(b.weightSpectrum, run.first+i)
-			has[i] = shape != nil
-		}
-		for start, end := 0, 0; start < len(has) && b.err == nil; start = end {
-			for end < len(has) && has[end] == has[start] {
-				end++
+			if b.weightSpectrum != nil {
+				shape, b.err = b.cursor.Shape(b.weightSpectrum, row)
 			}
-			if lo, hi := r+start, r+end; has[start] {
-				b.err = casatable.Read(&b.cursor, b.weightSpectrum, run.first+start, b.channelWeights[lo*cell:hi*cell], b.products, b.channels)
+			if b.hasSpectrum = append(b.hasSpectrum, shape != nil); shape != nil {
+				b.spectrumRuns = appendRun(b.spectrumRuns, run{First: row, Rows: 1})
 			} else {
-				b.err = casatable.Read(&b.cursor, b.weight, run.first+start, b.rowWeights[lo*b.products:hi*b.products], b.products)
+				b.plainRuns = appendRun(b.plainRuns, run{First: row, Rows: 1})
 			}
 		}
-		r += run.rows
 	}
+	load(b, b.weightSpectrum, b.spectrumRuns, &b.channelWeights, b.products, b.channels)
+	load(b, b.weight, b.plainRuns, &b.rowWeights, b.products)
 }
 
 func (b *block) Samples(_, product int, channels []int, vis []complex64, weight []float32) {
-	width := len(channels)
+	width, cell, spectra := len(channels), b.products*b.channels, 0
 	for r, flagged := range b.rowFlags {
-		start := r*b.products*b.channels + product
-		weights, mask := b.rowWeights[r*b.products+product:], 0
+		var weights []float32
+		start, mask := r*cell+product, 0
 		if b.hasSpectrum[r] {
-			weights, mask = b.channelWeights[start:], -1
+			weights, mask = b.channelWeights[spectra*cell+product:], -1
+			spectra++
+		} else {
+			weights = b.rowWeights[(r-spectra)*b.products+product:]
 		}
 		gather(vis[r*width:], weight[r*width:], channels, b.products, b.vis[start:], b.flags[start:], weights, mask)
 		if flagged {

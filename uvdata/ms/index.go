@@ -4,14 +4,21 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"slices"
 
 	"github.com/visage/visage/internal/casatable"
 	"github.com/visage/visage/uvdata"
 )
 
-// run is rows that follow each other in the main table.
-type run struct{ first, rows int }
+type run = casatable.Run
+
+// appendRun joins a run to the last one if they touch.
+func appendRun(runs []run, next run) []run {
+	if last := len(runs) - 1; last >= 0 && runs[last].First+runs[last].Rows == next.First {
+		runs[last].Rows += next.Rows
+		return runs
+	}
+	return append(runs, next)
+}
 
 // group is the rows of one field and one DATA_DESC_ID. A span takes its rows
 // from one group, and so stays large where windows alternate row by row.
@@ -98,7 +105,7 @@ func (x *indexer) addRows(first int, fields, descriptions []int32) error {
 		if err := x.data.CheckRoom(x.values); err != nil {
 			return x.explainEmptyData(err)
 		}
-		x.addRun(g, run{first + start, end - start})
+		x.addRun(g, run{First: first + start, Rows: end - start})
 	}
 	return nil
 }
@@ -132,16 +139,14 @@ func (r *reader) cellShape(setup int) (products, channels int) {
 func (x *indexer) addRun(g *group, rest run) {
 	const valueBytes, rowBytes = 8, 40
 	most := max(1, uvdata.BlockBytes/(g.cell*valueBytes+rowBytes))
-	for rest.rows > 0 {
+	for rest.Rows > 0 {
 		if g.span < 0 || x.layout.Spans[g.span].Rows == most {
 			g.span = len(x.runs)
 			x.runs, x.layout.Spans = append(x.runs, nil), append(x.layout.Spans, uvdata.Span{Field: g.field, Setup: g.setup, First: g.span})
 		}
 		span := &x.layout.Spans[g.span]
-		n := min(rest.rows, most-span.Rows)
-		x.runs[g.span], span.Rows = append(x.runs[g.span], run{rest.first, n}), span.Rows+n
-		rest = run{rest.first + n, rest.rows - n}
+		n := min(rest.Rows, most-span.Rows)
+		x.runs[g.span], span.Rows = appendRun(x.runs[g.span], run{First: rest.First, Rows: n}), span.Rows+n
+		rest = run{First: rest.First + n, Rows: rest.Rows - n}
 	}
 }
-
-func resized[T any](old []T, n int) []T { return slices.Grow(old[:0], n)[:n] }

@@ -1,4 +1,4 @@
-// Package ms reads Measurement Sets (version 2, casacore Note 229), with no CASA
+// Package ms reads Measurement Sets, with no CASA
 // installed. Importing it registers the format with uvdata.
 package ms
 
@@ -56,6 +56,7 @@ type reader struct {
 	layout uvdata.Layout
 	runs   [][]run // of each span; a span's First is its index here
 
+	dataName                      string
 	antenna1, antenna2, uvw, time *casatable.Column
 	data, flag, flagRow, weight   *casatable.Column
 	weightSpectrum                *casatable.Column // may be nil
@@ -66,14 +67,14 @@ type reader struct {
 func NewReader(ctx context.Context, folder fs.FS, options uvdata.Options) (uvdata.Reader, error) {
 	table, err := casatable.Open(folder, ".")
 	if err != nil {
-		return nil, withAdvice(err)
+		return nil, withAdvice(err, "")
 	}
 	r := &reader{Table: table}
 	if err = r.openColumns(options.Column); err == nil {
 		err = r.index(ctx, folder)
 	}
 	if err != nil {
-		return nil, errors.Join(withAdvice(err), table.Close())
+		return nil, errors.Join(withAdvice(err, r.dataName), table.Close())
 	}
 	return r, nil
 }
@@ -84,13 +85,12 @@ func (r *reader) note(format string, args ...any) {
 	r.layout.Notes = append(r.layout.Notes, fmt.Sprintf(format, args...))
 }
 
-func (r *reader) openColumns(wanted string) error {
+func (r *reader) openColumns(wanted string) (err error) {
 	if !r.Has("UVW") || !r.Has("DATA_DESC_ID") {
 		return fmt.Errorf("%w: it is a CASA table but no Measurement Set; give the folder that holds ANTENNA and FIELD, "+
 			"or write a CASA image as FITS with exportfits", errors.ErrUnsupported)
 	}
-	data, err := r.pickData(wanted)
-	if err != nil {
+	if r.dataName, err = r.pickData(wanted); err != nil {
 		return err
 	}
 	open := func(name string) (column *casatable.Column) {
@@ -99,13 +99,13 @@ func (r *reader) openColumns(wanted string) error {
 		}
 		return column
 	}
-	r.data, r.flag, r.flagRow, r.weight = open(data), open("FLAG"), open("FLAG_ROW"), open("WEIGHT")
+	r.data, r.flag, r.flagRow, r.weight = open(r.dataName), open("FLAG"), open("FLAG_ROW"), open("WEIGHT")
 	r.antenna1, r.antenna2, r.uvw, r.time = open("ANTENNA1"), open("ANTENNA2"), open("UVW"), open("TIME")
 	if r.Has("WEIGHT_SPECTRUM") {
 		r.weightSpectrum = open("WEIGHT_SPECTRUM")
 	}
 	if err == nil && !casatable.Is[complex64](r.data) {
-		return fmt.Errorf("%w: column %s does not hold single-precision complex values; choose another with --column", errors.ErrUnsupported, data)
+		return fmt.Errorf("%w: column %s does not hold single-precision complex values; choose another with --column", errors.ErrUnsupported, r.dataName)
 	}
 	return err
 }
@@ -142,13 +142,15 @@ func (r *reader) pickData(wanted string) (string, error) {
 	return "", fmt.Errorf("it has no column %q; choose with --column among %s", candidates[0], printable(strings.Join(names, ", ")))
 }
 
-// withAdvice adds the way to convert a form of table that is not read.
-func withAdvice(err error) error {
+// withAdvice adds the way to convert a form of table that is not read. DP3
+// copies only one column of data, which it names DATA.
+func withAdvice(err error, data string) error {
 	form, ok := errors.AsType[*casatable.UnsupportedError](err)
 	if !ok {
 		return err
 	}
 	const split = `CASA's split(vis="IN.ms", outputvis="OUT.ms", datacolumn="all", keepmms=False)`
+	dp3 := "DP3 msin=IN.ms msin.datacolumn=" + printable(data) + " msout=OUT.ms steps=[]"
 	what, advice := "which visage does not read", "copy it with "+split
 	switch form.Form {
 	case "RefTable":
@@ -158,9 +160,9 @@ func withAdvice(err error) error {
 		what = "a multi-MS, which only points to its parts"
 		advice = "give the Measurement Sets in its SUBMSS folder as inputs, or " + advice
 	case "DyscoStMan":
-		what, advice = "Dysco compression, which visage does not read", `decompress it with DP3 msin=IN.ms msout=OUT.ms msout.storagemanager="" steps=[]`
+		what, advice = "Dysco compression, which visage does not read", "decompress it with "+dp3
 	case "LofarStMan":
-		what, advice = "LOFAR's raw correlator format", "copy it with DP3 msin=IN.ms msout=OUT.ms steps=[]"
+		what, advice = "LOFAR's raw correlator format", "copy it with "+dp3
 	}
 	return fmt.Errorf("%w, %s; %s", err, what, advice)
 }

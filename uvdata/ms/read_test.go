@@ -35,6 +35,7 @@ func must[T any](value T, err error) T {
 }
 
 func files(tb testing.TB, name string) fstest.MapFS {
+	tb.Helper()
 	return tabletest.Load(tb, fixtures, "sets/"+name)
 }
 
@@ -115,12 +116,21 @@ func TestHeader(t *testing.T) {
 	}
 }
 
+func TestMovingFieldsAreNamed(t *testing.T) {
+	summary := must(uvdata.Summarise(t.Context(), saved(t, "moving.ms"), uvdata.Options{}, nil))
+	fields, notes := summary.Fields, summary.Notes
+	if len(notes) != 2 || !strings.Contains(notes[0], "0 (target) follows an ephemeris") || !strings.Contains(notes[1], "1 (old) moves") ||
+		fields[0].Centre.Dec != 0 || fields[1].Centre.RA != 1 || fields[1].Centre.Dec != 0.5 || fields[2].Centre.Frame != "ICRS" {
+		t.Error(notes, fields)
+	}
+}
+
 func TestColumnAndSelection(t *testing.T) {
 	path := saved(t, "calibrated.ms")
 	load := func(column string) (*uvdata.Set, error) {
 		return uvdata.Load(t.Context(), path, uvdata.Selection{Field: "1", Windows: "0", Channels: "0,2", Options: uvdata.Options{Column: column}}, nil)
 	}
-	for column, flux := range map[string]complex128{"": 2, "corrected": 2, "CORRECTED_DATA": 2, "DATA": 2i, " data ": 2i} {
+	for column, flux := range map[string]complex128{"": 2, "corrected": 2, "CORRECTED_DATA": 2, "DATA": 2i, "data": 2i} {
 		if set := must(load(column)); checkSource(t, set, flux) != 9*2*2 || !slices.Equal(set.Bands[0].Freq, []float64{1e9, 1.2e9}) {
 			t.Errorf("%q: %+v", column, set)
 		}

@@ -23,7 +23,7 @@ import (
 func TestOtherFormsAreRefusedByNameWithTheWayOut(t *testing.T) {
 	plainTar := must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(fixtures)))))))
 	for path, words := range map[string][2]string{
-		saved(t, "dysco.ms"):     {"Dysco compression", "DP3"},
+		saved(t, "dysco.ms"):     {"Dysco compression", "DP3 msin=IN.ms msin.datacolumn=CORRECTED_DATA"},
 		saved(t, "reference.ms"): {"reference table", "split"},
 		saved(t, "multi.ms"):     {"multi-MS", "keepmms=False"},
 		tabletest.Save(t, tabletest.With(files(t, "tiled.ms"), "table.mf", nil)): {"MultiFile", "split"},

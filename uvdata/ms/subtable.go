@@ -13,7 +13,7 @@ import (
 // A value may be stored once for any number of rows, so a small file can
 // announce a huge table. These limits are for each subtable.
 const (
-	maxSubtableRows   = 1 << 18
+	maxSubtableRows   = 1 << 20
 	maxSubtableValues = 1 << 24
 )
 

@@ -99,9 +99,23 @@ def write_calibrated(path: Path) -> None:
     add_rows(path / "SOURCE", [{"SPECTRAL_WINDOW_ID": 1, "REST_FREQUENCY": np.array([1.42e9])}, {"SPECTRAL_WINDOW_ID": 0}])
 
 
+def write_moving(path: Path) -> None:
+    """One field follows an ephemeris, one a polynomial, and one gives its frame as text."""
+    rows = observe(1)[:3]
+    write(path, [{**row, "FIELD_ID": field} for field, row in enumerate(rows)], [])
+    with tables.table(str(path / "FIELD"), readonly=False, ack=False) as fields:
+        fields.addcols(tables.maketabdesc([tables.makescacoldesc("EPHEMERIS_ID", 0), tables.makescacoldesc("Frame", "")]))
+        fields.putcol("EPHEMERIS_ID", np.int32([0, -1, -1]))
+        fields.putcol("Frame", ["J2000", "J2000", "ICRS"])
+        fields.putcolkeyword("PHASE_DIR", "MEASINFO", {"type": "direction", "VarRefCol": "Frame"})
+        fields.putcell("PHASE_DIR", 1, np.array([[1.0, 0.5], [1e-8, 0.0]]))
+    tables.table(str(path / "FIELD" / "EPHEM0_Titan.tab"), tables.maketabdesc([tables.makescacoldesc("MJD", 0.0)]), ack=False).close()
+
+
 def write_all(root: Path) -> None:
     write(root / "standard.ms", observe(2), [])
     write_calibrated(root / "calibrated.ms")
+    write_moving(root / "moving.ms")
     tiled = [("TiledColumnStMan", [2, 3, 16], [name]) for name in ("DATA", "FLAG")]
     write(root / "tiled.ms", observe(1), [*tiled, ("IncrementalStMan", None, ["WEIGHT", "TIME"])], (3, 2))
     with tables.table(str(root / "tiled.ms"), ack=False) as table:
