@@ -51,29 +51,23 @@ func (b *block) Read(span uvdata.Span, rows []uvdata.Row) error {
 func (b *block) Samples(window, product int, channels []int, vis []complex64, weight []float32) {
 	a, s := &b.array, b.segment
 	width := s.Encoding.Size()
-	start := s.Offset + width*(window*a.windows.stride+product*a.stokes.stride)
+	raw, stride, count := b.raw[s.Offset+width*(window*a.windows.stride+product*a.stokes.stride):], width*a.freq.stride, len(channels)
 	usual := s.Encoding.Plain() && a.parts.stride == 1 && s.Scale == nil
-	adjacent := 1 // of the first channels
-	for adjacent < len(channels) && channels[adjacent] == channels[0]+adjacent {
-		adjacent++
-	}
-	for r := range len(vis) / len(channels) {
-		row, i := b.raw[r*s.Size:], r*len(channels)
-		switch {
-		case usual && a.parts.length == 3:
-			stride := width * a.freq.stride
-			done := kernel.Triples(row[start+channels[0]*stride:], stride, vis[i:i+adjacent], weight[i:])
-			decodeTriples(row[start:], stride, channels[done:], vis[i+done:], weight[i+done:])
-		case usual:
-			decodePairs(row[start:], width*a.freq.stride, channels, vis[i:])
-		default:
-			b.decodeAny(row[start:], channels, vis[i:], weight[i:])
-		}
-		if a.parts.length == 2 {
-			b.columnWeights(row, window, product, channels, weight[i:i+len(channels)])
-		}
-		if s.Scale != nil {
-			expand(float32(s.Scale.Float(row, 0, math.NaN())), vis[i:i+len(channels)], weight[i:])
+	if usual && a.parts.length == 3 {
+		decodeRows(raw, s.Size, stride, channels, vis, weight)
+	} else {
+		for i, at := 0, 0; i < len(vis); i, at = i+count, at+s.Size {
+			if usual {
+				decodePairs(raw[at:], stride, channels, vis[i:])
+			} else {
+				b.decodeAny(raw[at:], channels, vis[i:], weight[i:])
+			}
+			if a.parts.length == 2 {
+				b.columnWeights(b.raw[at:], window, product, channels, weight[i:i+count])
+			}
+			if s.Scale != nil {
+				expand(float32(s.Scale.Float(b.raw[at:], 0, math.NaN())), vis[i:i+count], weight[i:])
+			}
 		}
 	}
 	if b.conjugated[b.setup][window] {
@@ -85,6 +79,21 @@ func (b *block) Samples(window, product int, channels []int, vis []complex64, we
 }
 
 func float32At(raw []byte) float32 { return math.Float32frombits(binary.BigEndian.Uint32(raw)) }
+
+// decodeRows is decodeTriples for rows that are size bytes apart.
+func decodeRows(raw []byte, size, stride int, channels []int, vis []complex64, weight []float32) {
+	adjacent := 1 // of the first channels
+	for adjacent < len(channels) && channels[adjacent] == channels[0]+adjacent {
+		adjacent++
+	}
+	for i, at := 0, 0; i < len(vis); i, at = i+len(channels), at+size {
+		done := 0
+		if adjacent > 1 { // a call costs more than a lone channel
+			done = kernel.Triples(raw[at+channels[0]*stride:], stride, vis[i:i+adjacent], weight[i:])
+		}
+		decodeTriples(raw[at:], stride, channels[done:], vis[i+done:], weight[i+done:])
+	}
+}
 
 // decodeTriples decodes samples that are three float32 in a row, stride bytes apart.
 // Inlined, its loop would run out of registers.

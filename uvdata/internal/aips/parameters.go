@@ -98,7 +98,7 @@ func (p *parameters) stations(group []byte) (first, second, subarray int) {
 	}
 	coded := p.baseline.value(group)
 	code := int(coded + 0.005)
-	if subarray = int((coded-float64(code))*100 + 1.5); subarray == 1 {
+	if subarray = int((coded-float64(code))*100 + 1.5); p.subarray != nil && subarray == 1 {
 		subarray = p.subarray.id(group, 1)
 	}
 	if code >= WideOffset {
