@@ -21,7 +21,7 @@ type writer struct {
 	names     []name
 	stations  []string
 	frequency float64 // in Hz: the middle of the band
-	bandwidth float64 // in Hz
+	bandwidth float64 // in Hz, of a channel: what smears each sample
 	midnight  float64 // before the first row, as a modified Julian date
 	scaled    bool    // whether the table states one frequency for all rows
 }
@@ -41,7 +41,8 @@ func Write(out io.Writer, set *uvdata.Set, style Style, history ...string) error
 		return errors.New("there are no visibilities to write")
 	}
 	w := writer{layout: layout, set: set, history: history, midnight: math.Floor(set.Start()), stations: stationLabels(set.Stations)}
-	w.frequency, w.bandwidth = set.Spectrum()
+	w.frequency, _ = set.Spectrum()
+	w.bandwidth = set.Window(&set.Bands[0]).ChannelWidth
 	for _, column := range layout.columns {
 		name := parseName(column)
 		if strings.HasSuffix(column, "sigma (Jy)") { // eht-imaging wants an error for Q, U and V too, which are zero

@@ -27,9 +27,9 @@ func (w *writer) position() []string {
 	}
 }
 
-// described returns the facts that every style with free comments states.
-func (w *writer) described() []string {
-	lines := slices.Concat([]string{"SRC: " + w.source()}, w.position())
+// facts returns what every style with free comments states.
+func (w *writer) facts() []string {
+	lines := slices.Concat([]string{"SRC: " + w.source()}, w.position(), []string{fmt.Sprintf("BW: %v Hz", w.bandwidth)})
 	if w.set.Telescope != "" {
 		lines = append(lines, "TELESCOPE: "+oneCell(w.set.Telescope))
 	}
@@ -42,18 +42,13 @@ func (w *writer) described() []string {
 // historyMark opens a comment that is neither a fact nor a header, whatever it says.
 const historyMark = "HISTORY "
 
-func (w *writer) facts() []string {
-	return append(w.described(), fmt.Sprintf("BW: %v Hz", w.set.Window(&w.set.Bands[0]).ChannelWidth))
-}
-
 func (w *writer) frankFacts() []string {
-	return append(w.described(), fmt.Sprintf("FREQ: %v Hz", w.frequency), fmt.Sprintf("BW: %v Hz", w.bandwidth))
+	return append(w.facts(), fmt.Sprintf("FREQ: %v Hz", w.frequency))
 }
 
 // uvplotFacts puts the wavelength on the second line, as uvplot does.
 func (w *writer) uvplotFacts() []string {
-	lines := append(w.described(), fmt.Sprintf("BW: %v Hz", w.bandwidth))
-	return slices.Insert(lines, 1, fmt.Sprintf("wavelength[m] = %v", uvdata.SpeedOfLight/w.frequency))
+	return slices.Insert(w.facts(), 1, fmt.Sprintf("wavelength[m] = %v", uvdata.SpeedOfLight/w.frequency))
 }
 
 // ehtFacts is one line, since scripts for the EHT's releases skip just that.
