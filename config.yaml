@@ -21,7 +21,7 @@ mgain: 0.8          # share of the peak that each major cycle removes; near 1 ma
 threshold: 0Jy      # stop at this residual peak, if auto-threshold has not stopped it first
 auto-threshold: 1   # stop at this many times the residual's noise
 auto-mask: 4        # below this many times the noise, clean only where components lie; 0 is off
-mask: none          # FITS image on the same grid; clean only where it is not zero
+mask: none          # clean only within this FITS image, or DS9 or CRTF region file
 scales: auto        # multi-scale sizes in pixels, such as [0, 6, 12]; auto follows from the beam
 
 # --- The diffusion methods ---

@@ -23,6 +23,8 @@ type Cube struct {
 
 	projection string
 	slant      [2]float64
+	unplaced   string // why an image with a cell has no equatorial position
+	stokes     []int  // of each plane; nil without a Stokes axis
 }
 
 // ReadImage reads the first image or cube in a file.
@@ -103,6 +105,7 @@ func (h *HDU) readCube(axes []int, next func(dst []float32) error) (*Cube, error
 	if planes > maxPlanes {
 		return nil, fmt.Errorf("%w: it has %d planes, and the limit is %d; split it", errors.ErrUnsupported, planes, maxPlanes)
 	}
+	cube.stokes = h.stokesOfPlanes(axes, int(planes))
 	for range planes {
 		plane := sky.NewImage(grid)
 		if err := next(plane.Pix); err != nil {

@@ -108,6 +108,11 @@ func (c *Cube) place(h *Header, width, height int) (sky.Grid, orientation, error
 		c.Centre = h.Direction(longitude.Value*longitude.angleUnit().In(sky.Degree),
 			latitude.Value*latitude.angleUnit().In(sky.Degree))
 		c.projection, c.slant = longitude.Projection, [2]float64{h.Float("PV2_1", 0), h.Float("PV2_2", 0)}
+	} else {
+		c.unplaced = "its axes are " + longitude.Type + " and " + latitude.Type + ", not RA and DEC"
+	}
+	if pole := h.Float("LONPOLE", 180); math.Abs(math.Remainder(pole-180, 360)) > 1e-6 {
+		c.projection, c.unplaced = "", fmt.Sprintf("it is rotated by LONPOLE = %g", pole)
 	}
 	return sky.Grid{Width: width, Height: height, Cell: sky.Angle(cell)}, turn, nil
 }
@@ -128,39 +133,4 @@ func (o orientation) apply(image *sky.Image) {
 			slices.Reverse(image.Row(y))
 		}
 	}
-}
-
-// Locate returns the position on the sky of pixel (x, y) of the planes. It
-// fails unless the image has equatorial coordinates in the SIN, NCP, TAN or ARC
-// projection and the pixel lies on the sky.
-func (c *Cube) Locate(x, y float64) (direction sky.Direction, ok bool) {
-	cell := float64(c.Planes[0].Cell)
-	east, north := (c.RefX-x)*cell, (y-c.RefY)*cell
-	sin, cos := math.Sincos(float64(c.Centre.Dec))
-	radius, slant := math.Hypot(east, north), c.slant
-	var l, m, n float64
-	switch c.projection {
-	case "NCP":
-		slant = [2]float64{0, cos / sin}
-		fallthrough
-	case "SIN":
-		// (east, north) = (l, m) + slant·(1−n), which is a quadratic in 1−n.
-		a, b := 1+slant[0]*slant[0]+slant[1]*slant[1], 1+slant[0]*east+slant[1]*north
-		depth := radius * radius / (b + math.Sqrt(b*b-a*radius*radius))
-		l, m, n = east-slant[0]*depth, north-slant[1]*depth, 1-depth
-	case "TAN":
-		l, m, n = east, north, 1
-	case "ARC":
-		l, m, n = east, north, 1
-		if radius > 0 {
-			n = radius / math.Tan(radius)
-		}
-	default:
-		return sky.Direction{}, false
-	}
-	towards := n*cos - m*sin // along the equator, in the reference meridian
-	direction = c.Centre
-	direction.RA = sky.Angle(math.Mod(float64(c.Centre.RA)+math.Atan2(l, towards)+2*math.Pi, 2*math.Pi))
-	direction.Dec = sky.Angle(math.Atan2(m*cos+n*sin, math.Hypot(l, towards)))
-	return direction, !math.IsNaN(n)
 }

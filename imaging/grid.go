@@ -24,17 +24,23 @@ func (j *job) chooseGrid(ctx context.Context) (err error) {
 	}
 	s := j.settings
 	j.Grid = sky.Grid{Width: s.Size, Height: s.Size, Cell: s.Cell}
+	var mask drawMask
 	if s.Mask != "" {
-		return j.readMask()
+		if mask, err = j.readMask(); err != nil {
+			return err
+		}
 	}
-	if s.Cell == 0 {
+	if j.Grid.Cell == 0 {
 		j.Grid.Cell = j.coverage.cell()
 		j.CellReason = fmt.Sprintf("a quarter of the finest fringe, %s", sky.Angle(1/j.coverage.longest))
 	}
-	if s.Size == 0 {
+	if j.Grid.Width == 0 {
 		err = j.chooseSize(ctx)
 	}
-	return err
+	if err != nil || mask == nil {
+		return err
+	}
+	return j.applyMask(mask)
 }
 
 func (j *job) chooseSize(ctx context.Context) error {

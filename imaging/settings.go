@@ -28,7 +28,7 @@ type Settings struct {
 	Threshold     sky.Flux  `mapstructure:"threshold" help:"stop CLEAN at this residual peak, such as 1mJy"`
 	AutoThreshold float64   `mapstructure:"auto-threshold" help:"stop CLEAN at this many times the noise"`
 	AutoMask      float64   `mapstructure:"auto-mask" help:"below this many times the noise, clean only where components lie; 0 is off"`
-	Mask          string    `mapstructure:"mask" zero:"none" help:"FITS image on the same grid: clean only where it is not zero"`
+	Mask          string    `mapstructure:"mask" zero:"none" help:"clean only within this FITS image, or DS9 or CRTF region file"`
 	Scales        []float64 `mapstructure:"scales" zero:"auto" help:"multi-scale sizes in pixels, such as 0,6,12"`
 
 	Prior         string `mapstructure:"prior" zero:"built-in" help:"file that visage train wrote"`

@@ -1,8 +1,8 @@
 package simulate
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/visage/visage/fits"
@@ -16,34 +16,26 @@ type Sky struct {
 	Name       string
 }
 
-// FromFITS returns the sky in an image of one plane. An image in Jy/beam is
-// divided by the beam's area, one with no unit is taken as Jy/pixel, and blank
+// FromFITS returns the sky in an image's one plane of Stokes I, in any unit that
+// fits.Cube.FluxPerPixel knows. One with no unit is taken as Jy/pixel, and blank
 // pixels count as zero.
 func FromFITS(cube *fits.Cube) (Sky, error) {
-	if len(cube.Planes) != 1 {
-		return Sky{}, fmt.Errorf("it has %d planes; give an image with one", len(cube.Planes))
+	plane, err := cube.Plane()
+	if err != nil {
+		return Sky{}, err
 	}
-	image, scale := cube.Planes[0].Clone(), 1.0
-	switch cube.Unit {
-	case "", fits.JyPerPixel:
-	case fits.JyPerBeam:
-		if image.Cell == 0 || !(cube.Beam.Area(image.Cell) > 0) {
-			return Sky{}, errors.New("it is in Jy/beam, but lacks a beam or a cell size; add BMAJ, BMIN and sky coordinates")
-		}
-		scale = 1 / cube.Beam.Area(image.Cell)
-	default:
-		return Sky{}, fmt.Errorf("its unit is %q; convert it to Jy/pixel or Jy/beam", cube.Unit)
+	factor, _, err := cube.FluxPerPixel()
+	if errors.Is(err, fits.ErrNoUnit) {
+		factor = 1
+	} else if err != nil {
+		return Sky{}, err
 	}
-	for i, value := range image.Pix {
-		if image.Pix[i] = value * float32(scale); math.IsNaN(float64(value)) || math.IsInf(float64(value), 0) {
-			image.Pix[i] = 0
-		}
-	}
+	image := fits.Scaled(plane, factor)
 	centre, placed := cube.Locate(float64(image.Width/2), float64(image.Height/2))
 	if placed {
 		image = reproject(image, cube, centre)
 	} else if cube.Centre != (sky.Direction{}) {
-		return Sky{}, errors.New("its projection is not SIN, NCP, TAN or ARC, or its middle is off the sky; regrid it as SIN")
+		return Sky{}, cmp.Or(cube.CheckPlaced(), errors.New("its middle is off the sky; regrid it as SIN"))
 	}
 	return Sky{Image: image, Centre: centre, Name: cube.Object}, nil
 }
@@ -52,15 +44,13 @@ func FromFITS(cube *fits.Cube) (Sky, error) {
 // for a cutout from a wide field is turned against the file's. Each pixel's flux
 // is shared among the four nearest. An image that would hardly move is left alone.
 func reproject(image *sky.Image, cube *fits.Cube, centre sky.Direction) *sky.Image {
-	sinDec, cosDec := math.Sincos(float64(centre.Dec))
 	offset := func(x, y int) (dx, dy float64) { // from the middle, in cells
 		direction, ok := cube.Locate(float64(x), float64(y))
 		if !ok {
 			return math.NaN(), math.NaN()
 		}
-		sin, cos := math.Sincos(float64(direction.Dec))
-		sinRA, cosRA := math.Sincos(float64(direction.RA - centre.RA))
-		return -cos * sinRA / float64(image.Cell), (sin*cosDec - cos*sinDec*cosRA) / float64(image.Cell)
+		cosines := centre.Cosines(direction)
+		return -cosines.X / float64(image.Cell), cosines.Y / float64(image.Cell)
 	}
 	moved := 0.0
 	for _, corner := range [][2]int{{0, 0}, {image.Width - 1, 0}, {0, image.Height - 1}, {image.Width - 1, image.Height - 1}} {
