@@ -218,9 +218,14 @@ func TestAMaskFromAFile(t *testing.T) {
 	elsewhere := here
 	elsewhere.Dec += 3 * sky.Arcsec
 	s.Size, s.Cell = 90, sky.Arcsec
+	for _, path := range []string{write(64, sky.Arcsec, here, 1), write(45, 2*sky.Arcsec, elsewhere, 1), write(300, sky.Arcsec/3, elsewhere, 1)} {
+		s.Mask = path
+		within(t, "flux within a mask on another grid", float64(mustImage(t, data, s).Final().Flux), 1, 0.005)
+	}
+	elsewhere.Dec += sky.Degree
 	for cause, path := range map[string]string{
-		"64×64": write(64, sky.Arcsec, here, 1), "its cell": write(90, 2*sky.Arcsec, here, 1),
-		"its centre": write(90, sky.Arcsec, elsewhere, 1), "zero": write(90, sky.Arcsec, here, 0), "absent.fits": "absent.fits",
+		"64×64": write(64, 0, here, 1), "covers no pixel": write(90, sky.Arcsec, elsewhere, 1),
+		"zero": write(90, sky.Arcsec, here, 0), "absent.fits": "absent.fits",
 	} {
 		s.Mask = path
 		if _, err := Run(t.Context(), data, s, nil); err == nil || !strings.Contains(err.Error(), cause) || !strings.Contains(err.Error(), path) {

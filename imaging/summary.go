@@ -104,7 +104,7 @@ func (p Products) Summary() Summary {
 			Frequency: meta.Frequency, Bandwidth: meta.Bandwidth, Counts: p.Data.Counts, Notes: append([]string{}, p.Data.Notes...),
 		},
 		Settings: map[string]any{}, Grid: SummariseGrid(r.Choice),
-		Beam: summariseBeam(r.Beam), FittedBeam: summariseBeam(r.FittedBeam), DirtyPeak: r.Dirty.Peak(),
+		Beam: SummariseBeam(r.Beam), FittedBeam: SummariseBeam(r.FittedBeam), DirtyPeak: r.Dirty.Peak(),
 		NoiseScales: append([]float64{}, r.NoiseScales...), Methods: []MethodSummary{}, Warnings: append([]string{}, r.Warnings...),
 	}
 	for _, option := range options.Of(&p.Settings) {
@@ -142,6 +142,7 @@ func SummariseDirection(d sky.Direction) DirectionSummary {
 	return DirectionSummary{fits.RightAscension(d), d.Dec.In(sky.Degree), d.Frame, d.Equinox}
 }
 
-func summariseBeam(b sky.Beam) BeamSummary {
+// SummariseBeam returns a beam as summary.json gives it.
+func SummariseBeam(b sky.Beam) BeamSummary {
 	return BeamSummary{b.Major.In(sky.Arcsec), b.Minor.In(sky.Arcsec), b.PA.In(sky.Degree)}
 }

@@ -85,6 +85,9 @@ func parsePeriod(text string) (period, error) {
 	if to.wholeDay && !strings.HasPrefix(text, "<") || !isRange {
 		p.to += to.precision - 2*timeSlack
 	}
+	if to.wholeDay && strings.HasPrefix(text, "<") {
+		p.to -= 2 * timeSlack
+	}
 	switch {
 	case first == "" && last == "":
 		return p, fmt.Errorf("the time range %q has no ends", text)

@@ -70,10 +70,14 @@ func runImage(cmd *cobra.Command, inputs []string, selection uvdata.Selection) e
 		return err
 	}
 	finish()
-	for _, warning := range result.Warnings {
+	printWarnings(cmd, result.Warnings)
+	return printProducts(newTable(cmd.OutOrStdout()), products, prefix, written)
+}
+
+func printWarnings(cmd *cobra.Command, warnings []string) {
+	for _, warning := range warnings {
 		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
 	}
-	return printProducts(newTable(cmd.OutOrStdout()), products, prefix, written)
 }
 
 func prefixFlag(cmd *cobra.Command) (string, error) {
@@ -88,10 +92,8 @@ func prefixFlag(cmd *cobra.Command) (string, error) {
 }
 
 func printProducts(t table, p imaging.Products, prefix string, written []string) error {
-	r, meta := p.Result, p.Data.ImageMeta()
-	t.row("Field", strings.TrimSpace(meta.Object+" at "+meta.Centre.String()))
-	t.row("Data", fmt.Sprintf("%s, at %s", describeCounts(p.Data.Counts), sky.Frequency(meta.Frequency)))
-	t.notes(p.Data.Notes)
+	r := p.Result
+	t.data(p.Data)
 	t.choice(r.Choice)
 	t.row("Weights", describeWeights(p.Settings))
 	t.row("Beam", r.Beam)

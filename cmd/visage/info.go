@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +14,8 @@ import (
 
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/imaging"
+	"github.com/visage/visage/imaging/report"
+	"github.com/visage/visage/internal/atomicfile"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 )
@@ -22,11 +26,13 @@ func newInfoCommand() *cobra.Command {
 	var selection uvdata.Selection
 	cmd := &cobra.Command{
 		Use:   "info INPUT",
-		Short: "Say what a file holds, and the cell and size that image would choose",
-		Args:  oneArgument("one file of visibilities"),
+		Short: "Say what a file of visibilities or an image holds, and plot its uv coverage",
+		Args:  oneArgument("one file of visibilities or one image"),
 		RunE:  func(cmd *cobra.Command, args []string) error { return runInfo(cmd, args[0], selection) },
 	}
 	cmd.Flags().Bool("json", false, "print JSON")
+	cmd.Flags().String("plot", "", "PNG file to write, with the uv coverage and the amplitude against baseline length")
+	cmd.Flags().Bool("overwrite", false, "replace an existing plot")
 	addSelectionFlags(cmd, &selection)
 	addPresetFlag(cmd)
 	addOptionFlags(cmd, new(imaging.DefaultSettings()), "size", "cell", "weight", "robust", "taper")
@@ -37,6 +43,7 @@ func newInfoCommand() *cobra.Command {
 type fileInfo struct {
 	path string
 	*uvdata.Summary
+	selected *uvdata.Counts // nil unless the selection has data
 	choice   *imaging.Choice
 	noChoice string // why choice is nil
 }
@@ -46,41 +53,89 @@ func runInfo(cmd *cobra.Command, path string, selection uvdata.Selection) error 
 	if err != nil {
 		return err
 	}
+	plot, _ := cmd.Flags().GetString("plot")
+	if plot != "" {
+		if !strings.EqualFold(filepath.Ext(plot), ".png") {
+			return fmt.Errorf("--plot writes PNG, so end %s in .png", plot)
+		}
+		if err := checkOutputs(cmd, []string{plot}, []string{path}); err != nil {
+			return err
+		}
+	}
 	progress, finish := newProgress(cmd)
 	defer finish()
 	info := fileInfo{path: path}
 	if info.Summary, err = uvdata.Summarise(cmd.Context(), path, selection.Options, progress); err != nil {
-		return err
+		finish()
+		return infoOfImage(cmd, path, err)
 	}
 	switch data, err := uvdata.Load(cmd.Context(), path, selection, progress); {
-	case errors.Is(err, uvdata.ErrSeveralFields):
+	case errors.Is(err, uvdata.ErrSeveralFields) && plot == "":
 		info.noChoice = "give --field to see the cell and size for one field"
-	case errors.Is(err, uvdata.ErrNoData):
+	case errors.Is(err, uvdata.ErrNoData) && plot == "":
 		info.noChoice = err.Error()
 	case err != nil:
 		return err
 	default:
+		info.selected = &data.Counts
 		choice, err := imaging.ChooseGrid(cmd.Context(), data, settings)
 		if info.choice = &choice; err != nil {
 			info.choice, info.noChoice = nil, err.Error()
 		}
-	}
-	if err := cmd.Context().Err(); err != nil {
-		return err
+		if err := writePlot(cmd, plot, path, data); err != nil {
+			return err
+		}
 	}
 	finish()
 	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
-		encoder := json.NewEncoder(cmd.OutOrStdout())
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(info.document())
+		return printJSON(cmd, info.document())
 	}
 	return info.print(newTable(cmd.OutOrStdout()))
+}
+
+// infoOfImage describes a file from which no visibilities came, if it is an image.
+func infoOfImage(cmd *cobra.Command, path string, noVisibilities error) error {
+	if !errors.Is(noVisibilities, errors.ErrUnsupported) && !errors.Is(noVisibilities, uvdata.ErrUnknownFormat) {
+		return noVisibilities
+	}
+	cube, err := fits.ReadImage(path)
+	switch {
+	case err == nil:
+		return runImageInfo(cmd, describeImage(path, cube))
+	case errors.Is(err, errors.ErrUnsupported), errors.Is(err, fits.ErrTruncated), errors.Is(err, fits.ErrMalformed):
+		return err
+	case errors.Is(err, fits.ErrNoImage) && errors.Is(noVisibilities, uvdata.ErrUnknownFormat):
+		return fmt.Errorf("%w and no visibilities, only headers or other tables", err)
+	}
+	return noVisibilities
+}
+
+// writePlot does nothing if no plot was asked for.
+func writePlot(cmd *cobra.Command, plot, input string, data *uvdata.Set) error {
+	if err := cmd.Context().Err(); err != nil || plot == "" {
+		return err
+	}
+	frequency, _ := data.Spectrum()
+	figure := report.Coverage{
+		Title: cmp.Or(data.Field.Name, filepath.Base(input)), Bands: data.Bands,
+		Subtitle: strings.TrimSpace(fmt.Sprintf("%s   %s   %d visibilities", data.Telescope, sky.Frequency(frequency), data.Counts.Usable)),
+	}
+	return atomicfile.Write(plot, overwriteFlag(cmd), figure.WritePNG)
+}
+
+func printJSON(cmd *cobra.Command, document any) error {
+	encoder := json.NewEncoder(cmd.OutOrStdout())
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(document)
 }
 
 func (info fileInfo) print(t table) error {
 	t.row("File", fmt.Sprintf("%s (%s)", info.path, info.Format))
 	t.row("Telescope", info.Telescope)
 	t.row("Stations", len(info.Stations))
+	for names := range slices.Chunk(info.stationNames(), 14) {
+		t.row("", strings.Join(names, " "))
+	}
 	t.row("Products", strings.Join(info.productNames(), " "))
 	t.notes(info.Notes)
 	t.row()
@@ -101,12 +156,23 @@ func (info fileInfo) print(t table) error {
 		}
 	}
 	t.row()
+	if info.selected != nil && !slices.ContainsFunc(info.Contents, func(f uvdata.FieldSummary) bool { return f.Counts == *info.selected }) {
+		t.row("Selected", describeCounts(*info.selected))
+	}
 	if info.choice != nil {
 		t.choice(*info.choice)
 	} else {
 		t.row("No grid", info.noChoice)
 	}
 	return t.Flush()
+}
+
+func (info fileInfo) stationNames() []string {
+	names := []string{}
+	for _, station := range info.Stations {
+		names = append(names, station.Name)
+	}
+	return names
 }
 
 func (info fileInfo) productNames() []string {

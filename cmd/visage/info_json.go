@@ -18,6 +18,7 @@ type infoDocument struct {
 	Notes     []string             `json:"notes"`
 	Windows   []windowDocument     `json:"windows"`
 	Fields    []fieldDocument      `json:"fields"`
+	Selected  *uvdata.Counts       `json:"selected"`
 	Grid      *imaging.GridSummary `json:"grid"`
 	NoGrid    string               `json:"no_grid,omitempty"`
 }
@@ -45,11 +46,8 @@ type fieldDocument struct {
 func (info fileInfo) document() infoDocument {
 	d := infoDocument{
 		Version: infoVersion, File: info.path, Format: info.Format, Telescope: info.Telescope, Products: info.productNames(),
-		Stations: []string{}, Windows: []windowDocument{}, Fields: []fieldDocument{}, NoGrid: info.noChoice,
+		Stations: info.stationNames(), Selected: info.selected, Windows: []windowDocument{}, Fields: []fieldDocument{}, NoGrid: info.noChoice,
 		Notes: append([]string{}, info.Notes...),
-	}
-	for _, station := range info.Stations {
-		d.Stations = append(d.Stations, station.Name)
 	}
 	for _, w := range info.Windows {
 		d.Windows = append(d.Windows, windowDocument{windowCentre(w), len(w.Freq), w.ChannelWidth, w.Frame})

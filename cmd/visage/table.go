@@ -9,6 +9,7 @@ import (
 
 	"github.com/visage/visage/imaging"
 	"github.com/visage/visage/sky"
+	"github.com/visage/visage/uvdata"
 )
 
 // table aligns rows of cells in columns. Flush it when done.
@@ -28,6 +29,14 @@ func (t table) row(cells ...any) {
 		}, fmt.Sprint(cell))
 	}
 	fmt.Fprintln(t, strings.Join(texts, "\t"))
+}
+
+// data says what was read.
+func (t table) data(data *uvdata.Set) {
+	frequency, _ := data.Spectrum()
+	t.row("Field", strings.TrimSpace(data.Field.Name+" at "+data.Field.Centre.String()))
+	t.row("Data", fmt.Sprintf("%s, at %s", describeCounts(data.Counts), sky.Frequency(frequency)))
+	t.notes(data.Notes)
 }
 
 func (t table) notes(notes []string) {

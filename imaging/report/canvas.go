@@ -88,3 +88,21 @@ func (c canvas) typeset(line string, s style, align float64, place func(along, d
 	}
 	return width.Round()
 }
+
+func (c canvas) tickBelow(frame image.Rectangle, x int, text string) {
+	c.fill(image.Rect(x, frame.Max.Y, x+1, frame.Max.Y+tickLength), black)
+	c.text(text, tickStyle, x, frame.Max.Y+22, alignCentre)
+}
+
+func (c canvas) tickBeside(frame image.Rectangle, y int, text string) {
+	c.fill(image.Rect(frame.Min.X-tickLength, y, frame.Min.X, y+1), black)
+	c.text(text, tickStyle, frame.Min.X-tickLength-4, y+5, alignEnd)
+}
+
+func (c canvas) labelBelow(frame image.Rectangle, text string) {
+	c.text(text, labelStyle, (frame.Min.X+frame.Max.X)/2, frame.Max.Y+46, alignCentre)
+}
+
+func (c canvas) labelBeside(frame image.Rectangle, text string) {
+	c.textUpward(text, labelStyle, frame.Min.X-50, (frame.Min.Y+frame.Max.Y)/2)
+}

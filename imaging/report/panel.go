@@ -52,17 +52,13 @@ func (p Panel) drawAxes(c canvas, frame image.Rectangle, zoom float64) {
 	// The phase centre, in cells from the image's left and bottom edges.
 	centreX, centreY := float64(grid.Width/2)+0.5, float64(grid.Height/2)+0.5
 	for _, east := range linearTicks((centreX-float64(grid.Width))*cell, centreX*cell) {
-		x := frame.Min.X + int((centreX-east/cell)*zoom)
-		c.fill(image.Rect(x, frame.Max.Y, x+1, frame.Max.Y+tickLength), black)
-		c.text(tickLabel(east), tickStyle, x, frame.Max.Y+22, alignCentre)
+		c.tickBelow(frame, frame.Min.X+int((centreX-east/cell)*zoom), tickLabel(east))
 	}
 	for _, north := range linearTicks(-centreY*cell, (float64(grid.Height)-centreY)*cell) {
-		y := frame.Max.Y - 1 - int((centreY+north/cell)*zoom)
-		c.fill(image.Rect(frame.Min.X-tickLength, y, frame.Min.X, y+1), black)
-		c.text(tickLabel(north), tickStyle, frame.Min.X-tickLength-4, y+5, alignEnd)
+		c.tickBeside(frame, frame.Max.Y-1-int((centreY+north/cell)*zoom), tickLabel(north))
 	}
-	c.text("East offset ("+name+")", labelStyle, (frame.Min.X+frame.Max.X)/2, frame.Max.Y+46, alignCentre)
-	c.textUpward("North offset ("+name+")", labelStyle, frame.Min.X-50, (frame.Min.Y+frame.Max.Y)/2)
+	c.labelBelow(frame, "East offset ("+name+")")
+	c.labelBeside(frame, "North offset ("+name+")")
 }
 
 func (p Panel) drawColourBar(c canvas, bar image.Rectangle) {

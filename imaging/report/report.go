@@ -59,18 +59,27 @@ func (f Figure) WritePNG(w io.Writer) error {
 			panels = append(panels, placed{panel, image.Pt(pageMargin+c*panelWidth, headerHeight+r*panelHeight)})
 		}
 	}
-	page := image.NewPaletted(image.Rect(0, 0, 2*pageMargin+columns*panelWidth, headerHeight+len(f.Rows)*panelHeight), palette())
-	fonts, err := loadFonts()
+	page, fonts, err := newPage(f.Title, f.Subtitle, columns, len(f.Rows))
 	if err != nil {
 		return err
 	}
-	header := newCanvas(page, page.Rect, fonts)
-	header.text(f.Title, titleStyle, pageMargin+marginLeft, 42, alignStart)
-	header.text(micro.Replace(f.Subtitle), subtitleStyle, pageMargin+marginLeft, 68, alignStart)
 	parallel.For(len(panels), func(_, i int) {
 		corner := panels[i].corner
 		bounds := image.Rectangle{corner, corner.Add(image.Pt(panelWidth, panelHeight))}
 		panels[i].draw(newCanvas(page, bounds, fonts), corner.Add(image.Pt(marginLeft, marginTop)))
 	})
 	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, page)
+}
+
+// newPage returns a white page under a title, with room for a table of panels.
+func newPage(title, subtitle string, columns, rows int) (*image.Paletted, fonts, error) {
+	page := image.NewPaletted(image.Rect(0, 0, 2*pageMargin+columns*panelWidth, headerHeight+rows*panelHeight), palette())
+	fonts, err := loadFonts()
+	if err != nil {
+		return nil, nil, err
+	}
+	header := newCanvas(page, page.Rect, fonts)
+	header.text(title, titleStyle, pageMargin+marginLeft, 42, alignStart)
+	header.text(micro.Replace(subtitle), subtitleStyle, pageMargin+marginLeft, 68, alignStart)
+	return page, fonts, nil
 }
