@@ -141,7 +141,7 @@ func nothingSelected(layout *Layout, field int) error {
 }
 
 func newTable(rows int, cuts []cut) table {
-	t := table{rows: make([]Row, rows), live: make([]bool, rows)}
+	t := table{rows: memory.Make[Row](rows), live: make([]bool, rows)}
 	for _, part := range cuts {
 		samples := rows * len(part.freq)
 		t.bands = append(t.bands, Band{

@@ -8,8 +8,8 @@ const (
 	hugePage  = 2 << 20
 )
 
-// Make returns n zero values, whose size must be a power of two, starting on a
-// cache line. A large array asks for huge pages, which are several times
+// Make returns n zero values, which start on a cache line if their size is a
+// power of two. A large array asks for huge pages, which are several times
 // cheaper to touch first and to walk with long strides.
 func Make[T any](n int) []T {
 	size := unsafe.Sizeof(*new(T))
