@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 
 	"github.com/visage/visage/fits"
@@ -22,6 +23,9 @@ type drawMask func() ([]bool, error)
 // readMask reads the user's mask: a FITS image or a region file.
 func (j *job) readMask() (drawMask, error) {
 	path := j.settings.Mask
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil, fmt.Errorf("mask %s is a folder; write a CASA image as FITS with exportfits", path)
+	}
 	cube, err := fits.ReadImage(path)
 	var draw drawMask
 	if errors.Is(err, fits.ErrNotFITS) {

@@ -2,6 +2,7 @@ package region_test
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -50,7 +51,7 @@ func agree(t *testing.T, name string, got []bool, want func(i int) bool) {
 
 func agreeWithAstropy(t *testing.T, g sky.Grid, at sky.Direction, paths ...string) {
 	t.Helper()
-	masks := strings.Fields(string(fitstest.Run(t, testenv.Python(t), append([]string{"testdata/draw.py", blankImage(t, g, at)}, paths...)...)))
+	masks := strings.Fields(string(fitstest.Run(t, testenv.Python(t, "importlib.metadata as m; m.version('regions')"), append([]string{"testdata/draw.py", blankImage(t, g, at)}, paths...)...)))
 	for i, path := range paths {
 		got, _, err := must(region.Read(path)).Mask(g, at)
 		if err != nil {
@@ -61,7 +62,6 @@ func agreeWithAstropy(t *testing.T, g sky.Grid, at sky.Direction, paths ...strin
 }
 
 func TestFilesOfOtherProgramsAgreeWithAstropy(t *testing.T) {
-	testenv.Python(t, "regions")
 	shared := func(name string) string { return testenv.Shared(t, "data/regions/"+name) }
 	const crtf = "#CRTFv0\nglobal coord=J2000\n"
 	agreeWithAstropy(t, sky.Grid{Width: 600, Height: 640, Cell: 0.2 * sky.Arcsec}, fits.NewDirection(202.482, 47.2, "ICRS", 2000),
@@ -81,25 +81,28 @@ func TestFilesOfOtherProgramsAgreeWithAstropy(t *testing.T) {
 // by degrees across the image; in the narrow one J2000 is many pixels from ICRS.
 func TestShapesComeBackWhereDS9DrewThem(t *testing.T) {
 	const drawn = "image\nellipse(40,150,30.2,8.1,25)\nbox(160,60,50.3,12.2,70)\npolygon(20.1,20.2,90.3,30.1,50.2,70.3)\n-circle(160,60,4.2)\n"
-	for cell, frames := range map[sky.Angle][]string{3 * sky.Arcmin: {"icrs", "fk5", "fk4", "galactic"}, 2 * sky.Milliarcsec: {"icrs", "fk5"}} {
-		g, at, folder := sky.Grid{Width: 200, Height: 200, Cell: cell}, fits.NewDirection(40, 65, "ICRS", 2000), t.TempDir()
-		t.Setenv("HOME", folder)
-		args := []string{
-			"-a", "-s", "-screen 0 1280x1024x24", testenv.Program(t, "ds9"), "-xpa", "no", "-samp", "no",
-			blankImage(t, g, at), "-region", "load", save(t, "drawn.reg", drawn), "-region", "system", "wcs", "-region", "skyformat", "degrees",
-		}
+	// These preferences keep DS9 from serving or calling other programs.
+	t.Setenv("HOME", filepath.Dir(save(t, ".ds9.prf", "set ::pds9(xpa) 0\nset ::pds9(samp) 0\n")))
+	at, script := fits.NewDirection(40, 65, "ICRS", 2000), ""
+	var grids []sky.Grid
+	for cell, frames := range map[sky.Angle][]string{3 * sky.Arcmin: {"icrs", "fk5", "fk4", "galactic"}, 5 * sky.Milliarcsec: {"icrs", "fk5"}} {
+		g := sky.Grid{Width: 200, Height: 200, Cell: cell}
+		script += fmt.Sprintf("LoadFitsFile {%s} {} {}\n$::current(frame) marker delete all\n$::current(frame) marker load ds9 {\"%s\"}\n",
+			blankImage(t, g, at), save(t, "drawn.reg", drawn))
 		for _, frame := range frames {
-			args = append(args, "-region", "sky", frame, "-region", "save", filepath.Join(folder, frame))
+			script, grids = script+"puts [$::current(frame) marker list ds9 wcs "+frame+" sexagesimal no]\n", append(grids, g)
 		}
-		fitstest.Run(t, testenv.Program(t, "xvfb-run"), append(args, "-exit")...)
-		want := draw(t, drawn, g, at)
-		for _, frame := range frames {
-			text := string(must(os.ReadFile(filepath.Join(folder, frame))))
-			t.Log(text)
-			if !strings.Contains(text, "\n"+frame+"\n") {
-				t.Errorf("DS9 did not write %s", frame)
-			}
-			agree(t, frame, draw(t, text, g, at), func(i int) bool { return want[i] })
-		}
+	}
+	script = fmt.Sprintf("if {$::pds9(xpa) || $::pds9(samp) || [catch {%s}]} {puts stderr $::errorInfo; exit 1}\nexit 0\n", script)
+	// DS9 reports trouble in a dialogue, and would wait there for ever.
+	out := fitstest.Run(t, testenv.Program(t, "xvfb-run"), "-a", "-s", "-screen 0 1280x1024x24",
+		"timeout", "40", testenv.Program(t, "ds9"), "-source", save(t, "save.tcl", script))
+	files := strings.Split(string(out), "# Region file")[1:]
+	if len(files) != len(grids) {
+		t.Fatalf("DS9 wrote %s", out)
+	}
+	for i, text := range files {
+		want := draw(t, drawn, grids[i], at)
+		agree(t, strings.Split(text, "\n")[2], draw(t, "#"+text, grids[i], at), func(k int) bool { return want[k] })
 	}
 }
