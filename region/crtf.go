@@ -20,7 +20,7 @@ type crtfParser struct {
 
 var (
 	crtfShape     = regexp.MustCompile(`^([-+]?)\s*(ann\s+)?([a-z]+)\s*(\[.*)$`)
-	crtfProperty  = regexp.MustCompile(`([a-z]+)\s*=\s*(\[[^\]]*\]|'[^']*'|"[^"]*"|[^,\s]*)`)
+	crtfProperty  = regexp.MustCompile(`([a-z]+)\s*=\s*(\[[^\[\]]*\]|'[^']*'|"[^"]*"|[^,\s]*)`)
 	crtfHasI      = regexp.MustCompile(`\bi\b`)
 	crtfSeparator = strings.NewReplacer("[", "", "]", "")
 	crtfMarkers   = []string{"symbol", "text", "line", "vector", "point", "polyline"}

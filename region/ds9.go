@@ -24,7 +24,7 @@ var (
 	ds9Shapes    = []string{"panda", "epanda", "bpanda", "cpanda", "pie", "field", "rotbox", "diamond"}
 	ds9Frames    = regexp.MustCompile(`^(ecliptic|linear|amplifier|detector|wcs[a-z0])$`)
 	ds9Separator = strings.NewReplacer("(", " ", ")", " ", ",", " ", "|", " ")
-	ds9Text      = regexp.MustCompile(`\{[^}]*\}|=\s*"[^"]*"|=\s*'[^']*'`)
+	ds9Text      = regexp.MustCompile(`\{[^{}]*\}|=\s*"[^"]*"|=\s*'[^']*'`)
 	ds9Call      = regexp.MustCompile(`^[-+]?[a-z]+\s*\([-+\s]*\d|^(fk[45]|icrs|[jb]\d{4}|galactic|ecliptic|image|physical)$`)
 	ds9Include   = regexp.MustCompile(`\binclude\s*=\s*(\w+)`)
 )

@@ -28,7 +28,7 @@ func TestAstropyReadsWhatConvertAndPredictWrite(t *testing.T) {
 	data, model := testenv.Shared(t, "data/uvfits/3C111_Q_2014_05_08.uvf"), testenv.Shared(t, "data/images/3C111_Q_2014_05_08.fits")
 	for _, args := range [][]string{
 		{"convert", data, filepath.Join(folder, "copy.csv")},
-		{"convert", data, filepath.Join(folder, "averaged.uvfits"), "--average-time", "2min"},
+		{"convert", data, filepath.Join(folder, "averaged.uvfits"), "--average-time", "5min"},
 		{"convert", data, filepath.Join(folder, "long.uvfits"), "--uv-range", ">400Mlambda"},
 		{"predict", model, data, "-o", filepath.Join(folder, "model.uvfits")},
 		{"predict", model, data, "-o", filepath.Join(folder, "rest.uvfits"), "--subtract"},

@@ -19,7 +19,7 @@ averaged, long, model, rest = (reference.read(f"{folder}/{name}.uvfits") for nam
 
 table = Table.read(f"{folder}/copy.csv", comment="#")
 assert_allclose(np.sort(table.columns[6]), np.sort(data.weight), rtol=1e-6)
-wavelengths = np.column_stack(table.columns[:3].values()) * table.columns[3][:, None] / reference.C
+wavelengths = np.column_stack([table.columns[i] for i in range(3)]) * table.columns[3][:, None] / reference.C
 copy = reference.StokesI(wavelengths, table.columns[4] + 1j * table.columns[5], table.columns[6], None)
 for other, tolerance in ((copy, 1e-6), (averaged, 1e-3)):
     assert_allclose(other.weight.sum(), data.weight.sum(), rtol=1e-6)
