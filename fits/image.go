@@ -20,7 +20,10 @@ type Cube struct {
 	// RefX and RefY are the pixel, counted from 0, that lies at Meta.Centre.
 	// Other programs do not all put it at (Width/2, Height/2).
 	RefX, RefY float64
+	// HasComponents says that the file also holds what ReadComponents reads.
+	HasComponents bool
 
+	turned     bool // the planes are not as the file stores them
 	projection string
 	slant      [2]float64
 	unplaced   string // why an image with a cell has no equatorial position
@@ -28,12 +31,14 @@ type Cube struct {
 }
 
 // ReadImage reads the first image or cube in a file.
-func ReadImage(path string) (*Cube, error) {
+func ReadImage(path string) (*Cube, error) { return readPath(path, (*File).ReadImage) }
+
+func readPath(path string, read func(*File) (*Cube, error)) (*Cube, error) {
 	file, err := Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	cube, err := file.ReadImage()
+	cube, err := read(file)
 	if err = errors.Join(err, file.Close()); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -52,6 +57,8 @@ func (f *File) ReadImage() (*Cube, error) {
 			cube, err = hdu.readCube(hdu.Axes, hdu.pixelReader())
 		case cube == nil && hdu.isTiled():
 			cube, err = hdu.readTiledCube()
+		case cube != nil && hdu.Text("EXTNAME") == componentTable:
+			cube.HasComponents = true
 		case cube != nil && cube.Beam.Major == 0 && hdu.Text("EXTNAME") == "BEAMS":
 			cube.Beam, err = tableBeam(hdu)
 		}
@@ -105,7 +112,8 @@ func (h *HDU) readCube(axes []int, next func(dst []float32) error) (*Cube, error
 	if planes > maxPlanes {
 		return nil, fmt.Errorf("%w: it has %d planes, and the limit is %d; split it", errors.ErrUnsupported, planes, maxPlanes)
 	}
-	cube.stokes = h.stokesOfPlanes(axes, int(planes))
+	cube.turned = turn != orientation{}
+	cube.stokes = h.stokesOfPlanes(axes, planes)
 	for range planes {
 		plane := sky.NewImage(grid)
 		if err := next(plane.Pix); err != nil {

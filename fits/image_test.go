@@ -172,6 +172,7 @@ func TestBadFilesGetTheirOwnErrors(t *testing.T) {
 func FuzzReadImage(f *testing.F) {
 	f.Add(image(ramp, "PC1_2=0", "BMAJ=1", "DATE-OBS='27/06/89'"))
 	f.Add(fitstest.Gzip(image(ramp)))
+	f.Add(withComponents([]any{float32(1), float32(0), float32(0)}))
 	f.Add(append(image(ramp), fitstest.Table("BEAMS", []string{"BMAJ:1E"}, nil, []any{float32(1)})...))
 	f.Add(append(fitstest.HDU(fitstest.Primary(8)), append(fitstest.Table("TILES", []string{"COMPRESSED_DATA:1PB"}, []string{
 		"NAXIS1=8", "PCOUNT=8", "ZIMAGE=T", "ZCMPTYPE='RICE_1'", "ZBITPIX=-32", "ZNAXIS=2", "ZNAXIS1=3", "ZNAXIS2=1",
@@ -189,5 +190,11 @@ func FuzzReadImage(f *testing.F) {
 		if plane := cube.Planes[0]; len(plane.Pix) != plane.Len() || !(plane.Cell >= 0) {
 			t.Errorf("%d pixels on %+v", len(plane.Pix), plane.Grid)
 		}
+		if len(cube.StokesI()) > len(cube.Planes) {
+			t.Error("more planes of Stokes I than planes")
+		}
+		_, _, _ = cube.FluxPerPixel()
+		_, _, _ = cube.Pixel(cube.Centre)
+		_, _ = file.ReadComponents()
 	})
 }

@@ -28,15 +28,16 @@ func (j *job) readMask() (drawMask, error) {
 	}
 	cube, err := fits.ReadImage(path)
 	var draw drawMask
-	if errors.Is(err, fits.ErrNotFITS) {
+	switch {
+	case errors.Is(err, fits.ErrNotFITS):
 		var regions *region.Set
 		if regions, err = region.Read(path); err != nil {
 			return nil, fmt.Errorf("mask %w", err)
 		}
 		draw, err = j.regionMask(regions)
-	} else if err != nil {
+	case err != nil:
 		return nil, fmt.Errorf("mask %w", err)
-	} else {
+	default:
 		draw, err = j.imageMask(cube)
 	}
 	if err != nil {

@@ -97,7 +97,11 @@ func (m *Model) checkInField(data *uvdata.Set, c coverage) error {
 
 func (m *Model) warnings(data *uvdata.Set) (warnings []string) {
 	if m.Smoothed {
-		warnings = append(warnings, fmt.Sprintf("the image is in %s, so it is the sky smoothed by a beam, and its visibilities are too weak on long baselines: give the model image, in Jy/pixel", m.cube.Unit))
+		advice := "give the model image, in Jy/pixel"
+		if m.cube.HasComponents {
+			advice = "give --components to use the CLEAN components that the file holds"
+		}
+		warnings = append(warnings, fmt.Sprintf("the image is in %s, so it is the sky smoothed by a beam, and its visibilities are too weak on long baselines: %s", m.cube.Unit, advice))
 	}
 	if centre, width := data.Spectrum(); m.cube.Frequency > 1 && math.Abs(m.cube.Frequency-centre) > max(width/2, centre/20) {
 		warnings = append(warnings, fmt.Sprintf("the model is for %s and the data at %s; its flux is used unchanged", sky.Frequency(m.cube.Frequency), sky.Frequency(centre)))

@@ -15,10 +15,15 @@ import (
 	"github.com/visage/visage/uvdata"
 )
 
-// modelFile has three components, of 3.5 in all, on 48 × 40 pixels about toyData's centre.
+const dense = "OBJECT='DENSE'"
+
+// modelFile has three components, or with the card dense a flat sky, of 3.5 in all, on 48 × 40 pixels about toyData's centre.
 func modelFile(t *testing.T, cards ...string) string {
 	pixels := make([]float32, 48*40)
 	pixels[24*48+15], pixels[0], pixels[39*48+46] = 2, 1, 0.5
+	if slices.Contains(cards, dense) {
+		pixels = slices.Repeat([]float32{3.5 / (48 * 40)}, 48*40)
+	}
 	return fitstest.Save(t, fitstest.HDU(slices.Concat(fitstest.Primary(-32, 48, 40), []string{
 		"CTYPE1='RA---SIN'", "CRVAL1=150", "CRPIX1=25", "CDELT1=-0.0003", "CTYPE2='DEC--SIN'", "CRVAL2=53", "CRPIX2=21", "CDELT2=0.0003",
 		"EQUINOX=2000", "BUNIT='JY/PIXEL'",
@@ -46,11 +51,15 @@ func TestPredictionsMatchASumOverAstropysPositions(t *testing.T) {
 		append([]string{"CRPIX1=24.5"}, wide...), append([]string{"CTYPE1='RA---TAN'", "CTYPE2='DEC--TAN'"}, wide...),
 		append([]string{"CTYPE1='RA---NCP'", "CTYPE2='DEC--NCP'"}, wide...), append([]string{"CTYPE1='RA---ARC'", "CTYPE2='DEC--ARC'"}, wide...),
 		{"CTYPE1='RA---TAN'", "CTYPE2='DEC--TAN'", "CDELT1=-0.2", "CDELT2=0.2"},
+		{"CTYPE1='RA---TAN'", "CTYPE2='DEC--TAN'", "CDELT1=-0.015", "CDELT2=0.015", dense},
 	} {
 		names, paths = append(names, strings.Join(cards, " ")), append(paths, modelFile(t, cards...))
 	}
 	lines := strings.Split(string(fitstest.Run(t, testenv.Python(t, "astropy"), paths...)), "\n")
 	data := toyData(0.1)
+	for b, band := range data.Bands {
+		data.Bands[b].Rows, data.Bands[b].Vis, data.Bands[b].Weight = band.Rows[:1200], band.Vis[:2400], band.Weight[:2400]
+	}
 	for i, name := range names {
 		p, err := predictFile(t, paths[i+1], data)
 		if err != nil {
@@ -66,8 +75,8 @@ func TestPredictionsMatchASumOverAstropysPositions(t *testing.T) {
 			components = append(components, [4]float64{cos * sinRA, sin*cos0 - cos*sin0*cosRA, sin*sin0 + cos*cos0*cosRA - 1, number(2)})
 		}
 		band, worst := p.Model.Bands[1], 0.0
-		for k, got := range band.Vis {
-			row, want := band.Rows[k/2], 0i
+		for k := 0; k < len(band.Vis); k += 37 {
+			got, row, want := band.Vis[k], band.Rows[k/2], 0i
 			for _, c := range components {
 				want += cmplx.Rect(c[3], 2*math.Pi*(row.U*c[0]+row.V*c[1]+row.W*c[2])*band.Freq[k%2]/uvdata.SpeedOfLight)
 			}

@@ -39,9 +39,10 @@ func readProperties(into map[string]string, text string) {
 func cutBrackets(text string) (inside, rest string, ok bool) {
 	depth := 0
 	for i, r := range text {
-		if r == '[' {
+		switch r {
+		case '[':
 			depth++
-		} else if r == ']' {
+		case ']':
 			if depth--; depth == 0 {
 				return text[:i], text[i+1:], true
 			}

@@ -78,7 +78,8 @@ func (p *ds9Parser) parseCommand(command, properties string, number int) error {
 	case slices.Contains(ds9Shapes, name):
 		return unsupportedShape(name)
 	default:
-		minus := strings.ContainsAny(command[:strings.Index(command, name)], "-!")
+		sign, _, _ := strings.Cut(command, name)
+		minus := strings.ContainsAny(sign, "-!")
 		s := shape{line: number, frame: p.frame, upright: p.pixels, exclude: minus || excluded(properties, p.excludes)}
 		return p.parseShape(s, name, words[1:])
 	}

@@ -20,7 +20,7 @@ import (
 	"github.com/visage/visage/sky"
 )
 
-// MaxFileSize, in bytes, holds over a hundred thousand shapes.
+// MaxFileSize is in bytes, and holds over a hundred thousand shapes.
 const MaxFileSize = 32 << 20
 
 // Set is the shapes of one file.

@@ -13,6 +13,7 @@ import (
 	"github.com/visage/visage/imaging/simulate"
 	"github.com/visage/visage/internal/fitstest"
 	"github.com/visage/visage/internal/testenv"
+	"github.com/visage/visage/uvdata"
 )
 
 func execute(t *testing.T, args ...string) error {
@@ -72,6 +73,43 @@ func TestImagesOfOtherProgramsHaveAstropysFluxOrAreRefused(t *testing.T) {
 		}
 		if !(math.Abs(float64(model.Flux)/want-1) < 1e-4 && math.Abs(observed/want-1) < 1e-4) {
 			t.Errorf("%s: %v as a model and %g Jy as a sky, want %g", path, model.Flux, observed, want)
+		}
+	}
+}
+
+// The χ² are of NumPy's direct sum over each table. Both images have CRPIX1 = N/2,
+// and a model one cell off fits far worse.
+func TestPublishedComponentsFitTheirData(t *testing.T) {
+	for _, c := range []struct {
+		image, file string
+		want        float64
+	}{
+		{"3C111_Q_2014_05_08.fits", "3C111_Q_2014_05_08.uvf", 4.290},
+		{"0506+056.u.2010_07_12.icn.fits", "0506+056.u.2010_07_12.uvf", 1.057},
+	} {
+		cube, err := fits.ReadComponents(testenv.Shared(t, "data/images/"+c.image))
+		if err != nil {
+			t.Fatal(err)
+		}
+		data, err := uvdata.Load(t.Context(), testenv.Shared(t, "data/uvfits/"+c.file), uvdata.Selection{}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		chiSquared := func() float64 {
+			model, err := imaging.NewModel(cube)
+			if err != nil {
+				t.Fatal(err)
+			}
+			prediction, err := model.Predict(t.Context(), data)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return prediction.ChiSquared
+		}
+		fit := chiSquared()
+		cube.RefX++
+		if shifted := chiSquared(); math.Abs(fit-c.want) > 0.001 || shifted < 1.2*fit {
+			t.Errorf("%s: χ² is %g, and %g one cell off", c.image, fit, shifted)
 		}
 	}
 }

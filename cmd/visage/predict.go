@@ -15,7 +15,8 @@ import (
 func init() { register(newPredictCommand) }
 
 type predictFlags struct {
-	Subtract bool `mapstructure:"subtract"`
+	Subtract   bool `mapstructure:"subtract"`
+	Components bool `mapstructure:"components"`
 }
 
 func newPredictCommand() *cobra.Command {
@@ -39,6 +40,7 @@ Stokes I only: polarisation is not kept.`,
 	}
 	addOutputFlags(cmd, "UVFITS file or uv-table to write")
 	cmd.Flags().BoolVar(&flags.Subtract, "subtract", false, "write the data minus the model")
+	cmd.Flags().BoolVar(&flags.Components, "components", false, "use the image's table of CLEAN components (AIPS CC) in place of its pixels")
 	addFormatFlag(cmd)
 	addSelectionFlags(cmd, &selection)
 	return cmd
@@ -54,7 +56,11 @@ func runPredict(cmd *cobra.Command, args []string, selection uvdata.Selection, f
 	if err != nil {
 		return err
 	}
-	cube, err := fits.ReadImage(modelPath)
+	read := fits.ReadImage
+	if flags.Components {
+		read = fits.ReadComponents
+	}
+	cube, err := read(modelPath)
 	if err != nil {
 		return fmt.Errorf("model %w", err)
 	}
@@ -86,7 +92,7 @@ func runPredict(cmd *cobra.Command, args []string, selection uvdata.Selection, f
 	printWarnings(cmd, prediction.Warnings)
 	t := newTable(cmd.OutOrStdout())
 	t.data(data)
-	t.row("Model", fmt.Sprintf("%s, from an image in %s", model.Flux, cube.Unit))
+	t.row("Model", fmt.Sprintf("%s, read as %s", model.Flux, cube.Unit))
 	t.row("χ²", fmt.Sprintf("%.4g with the file's weights; %.4g with no model", prediction.ChiSquared, prediction.DataChiSquared))
 	return out.report(t)
 }
