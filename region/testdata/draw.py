@@ -23,5 +23,7 @@ for path in sys.argv[2:]:
         target = kept if shape.meta.pop("include", True) else cut
         shape = shape.to_pixel(wcs) if isinstance(shape, SkyRegion) else shape
         shape.meta["include"] = True
-        target |= shape.contains(PixCoord(x, y))
-    print("".join((kept & ~cut).ravel().astype(int).astype(str)))
+        near, _ = shape.bounding_box.get_overlap_slices(x.shape)
+        if near:
+            target[near] |= shape.contains(PixCoord(x[near], y[near]))
+    print(np.where(kept & ~cut, b"1", b"0").tobytes().decode())
