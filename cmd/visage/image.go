@@ -70,11 +70,15 @@ func runImage(cmd *cobra.Command, inputs []string, selection uvdata.Selection) e
 		return err
 	}
 	finish()
-	for _, warning := range result.Warnings {
-		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
-	}
+	printWarnings(cmd, result.Warnings)
 	written, _ = products.Paths(prefix)
 	return printProducts(newTable(cmd.OutOrStdout()), products, prefix, written)
+}
+
+func printWarnings(cmd *cobra.Command, warnings []string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
+	}
 }
 
 func prefixFlag(cmd *cobra.Command) (string, error) {
@@ -89,9 +93,8 @@ func prefixFlag(cmd *cobra.Command) (string, error) {
 }
 
 func printProducts(t table, p imaging.Products, prefix string, written []string) error {
-	r, meta := p.Result, p.Data.ImageMeta()
-	t.row("Field", strings.TrimSpace(meta.Object+" at "+meta.Centre.String()))
-	t.row("Data", fmt.Sprintf("%s, at %s", describeCounts(p.Data.Counts), sky.Frequency(meta.Frequency)))
+	r := p.Result
+	t.data(p.Data)
 	t.choice(r.Choice)
 	t.row("Weights", describeWeights(p.Settings))
 	t.row("Beam", r.Beam)

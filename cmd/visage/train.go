@@ -106,7 +106,7 @@ func runTrain(cmd *cobra.Command, inputs []string, flags trainFlags) error {
 		if err != nil {
 			return err
 		}
-		images = append(images, cube.Planes...)
+		images = append(images, cube.StokesI()...)
 	}
 	d, err := diffusion.OpenDevice(where.Device, where.Libraries)
 	if err != nil {

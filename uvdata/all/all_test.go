@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/visage/visage/gridding"
+	"github.com/visage/visage/internal/casatable/tabletest"
 	"github.com/visage/visage/internal/fitstest"
 	"github.com/visage/visage/internal/testenv"
 	"github.com/visage/visage/sky"
@@ -46,9 +47,9 @@ func directSum(set *uvdata.Set, l, m float64) (dirty, weightSum float64) {
 func TestRealFilesGiveTheReferenceValues(t *testing.T) {
 	table := csv.NewReader(bytes.NewReader(must(os.ReadFile(testenv.Shared(t, "data/expected.tsv")))))
 	table.Comma = '\t'
-	records := slices.DeleteFunc(must(table.ReadAll()), func(r []string) bool { return !strings.HasPrefix(r[0], "uvfits/") })
+	records := must(table.ReadAll())[1:]
 	if len(records) == 0 {
-		t.Fatal("expected.tsv lists no UVFITS file")
+		t.Fatal("expected.tsv lists no file")
 	}
 	for _, record := range records {
 		t.Run(filepath.Base(record[0]), func(t *testing.T) { checkRecord(t, record) })
@@ -58,7 +59,10 @@ func TestRealFilesGiveTheReferenceValues(t *testing.T) {
 func checkRecord(t *testing.T, record []string) {
 	number := func(i int) float64 { return must(strconv.ParseFloat(record[i], 64)) }
 	path := testenv.Shared(t, "data/"+record[0])
-	summary := must(uvdata.Summarise(t.Context(), path, nil))
+	if strings.HasPrefix(record[0], "ms/") {
+		path = tabletest.Unpack(t, path)
+	}
+	summary := must(uvdata.Summarise(t.Context(), path, uvdata.Options{}, nil))
 	field := summary.Contents[max(0, slices.IndexFunc(summary.Contents, func(f uvdata.FieldSummary) bool { return strconv.Itoa(f.ID) == record[1] }))]
 	if float64(field.Counts.Usable) != number(2) || math.Abs(field.WeightSum-number(3)) > 1e-6*number(3) {
 		t.Errorf("the summary has %+v of weight %g", field.Counts, field.WeightSum)
@@ -116,15 +120,19 @@ print(an["ANNAME"][1], an["NOSTA"][1], round(an["STABXYZ"][1][1]), f"{f[0].data.
 // A reader with the wrong sign turns the sky by 180°, and one with the wrong
 // frequencies or no w-term smears a source this far out.
 func TestFarSourceWrittenByAstropyPeaksAtItsFlux(t *testing.T) {
-	for _, swapped := range []string{"0", "1"} {
-		path := filepath.Join(t.TempDir(), "far.uvfits")
-		fitstest.Run(t, testenv.Python(t, "astropy"), "testdata/far_source.py", path, swapped)
+	folder := t.TempDir()
+	fitstest.Run(t, testenv.Python(t, "astropy"), "testdata/far_source.py", folder)
+	paths := must(filepath.Glob(filepath.Join(folder, "*")))
+	if len(paths) != 8 {
+		t.Fatalf("four formats, each plain and swapped, came as %q", paths)
+	}
+	for _, path := range paths {
 		set := must(uvdata.Load(t.Context(), path, uvdata.Selection{}, nil))
 		grid := sky.Grid{Width: 32, Height: 32, Cell: 0.004}
 		operator := must(gridding.NewOperator(set.Bands, grid, gridding.Weighting{Scheme: gridding.Natural}, gridding.Options{}))
 		dirty := must(operator.Dirty(t.Context()))
 		if got := float64(dirty.At(16-9, 16+4)); math.Abs(got-2) > 4e-4 || got != dirty.Peak() {
-			t.Errorf("swapped %s: %g at the source, and a peak of %g", swapped, got, dirty.Peak())
+			t.Errorf("%s: %g at the source, and a peak of %g", filepath.Base(path), got, dirty.Peak())
 		}
 	}
 }
@@ -133,19 +141,14 @@ func TestOtherFormatsAreRefusedByName(t *testing.T) {
 	table := func(name string) string {
 		return fitstest.Save(t, fitstest.HDU(fitstest.Primary(8)), fitstest.Table(name, []string{"UU:1E"}, nil, []any{float32(1)}))
 	}
-	measurementSet := t.TempDir()
-	if err := os.WriteFile(filepath.Join(measurementSet, "table.dat"), nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
 	for path, want := range map[string]string{
-		measurementSet + "/": "Measurement Set", table("UV_DATA"): "FITS-IDI", table("AIPS UV"): "FITAB",
 		fitstest.Save(t, fitstest.HDU(fitstest.Primary(8, 1, 1), "x")): "FITS image",
 	} {
 		if _, err := uvdata.Load(t.Context(), path, uvdata.Selection{}, nil); !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v, want %s", err, want)
 		}
 	}
-	for _, path := range []string{t.TempDir(), table("CATALOG"), fitstest.Save(t, []byte("u v re im weight\n1 2 3 4 5\n"))} {
+	for _, path := range []string{t.TempDir(), table("CATALOG"), fitstest.Save(t, []byte("some notes\n"))} {
 		if _, err := uvdata.Load(t.Context(), path, uvdata.Selection{}, nil); !errors.Is(err, uvdata.ErrUnknownFormat) {
 			t.Error(err)
 		}
