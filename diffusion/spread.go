@@ -10,7 +10,7 @@ import (
 // docs/diffusion.md says how these constants were chosen.
 const (
 	// spreadGain exceeds 1 because neighbouring pixels' errors are correlated.
-	spreadGain = 3
+	spreadGain = 2
 	// blankFloor lets the data raise a source where the denoiser sees none.
 	blankFloor = 0.3
 	// Once H's typical eigenvalue is above sparse, blank sky would soak up the
