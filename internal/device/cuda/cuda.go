@@ -102,7 +102,9 @@ func (g *gpu) start() error {
 	if err := g.check(g.primaryCtxRetain(&g.context, g.ordinal)); err != nil {
 		return err
 	}
-	g.do(func() error { return g.check(g.streamCreate(&g.stream, streamNonBlocking), g.memAlloc(&g.scratch, scratchBytes)) })
+	g.do(func() error {
+		return g.check(g.streamCreate(&g.stream, streamNonBlocking), g.memAlloc(&g.scratch, scratchBytes))
+	})
 	g.do(g.openStaging)
 	g.do(func() error { return g.load(g.general) })
 	return g.err

@@ -17,9 +17,9 @@ struct Stack {
 
   // row maps a row of the stack to a row in memory, or to −1 if it is blank.
   __device__ __forceinline__ int row(unsigned y) const {
-    if constexpr (HALO == 0) return y < batch * height ? y : -1;
+    if constexpr (HALO == 0) return y < batch * height ? (int)y : -1;
     unsigned item = __umul64hi(y, reciprocal);
-    return item < batch && y - item * (height + 1) < height ? y - item : -1;
+    return item < batch && y - item * (height + 1) < height ? (int)(y - item) : -1;
   }
 };
 
