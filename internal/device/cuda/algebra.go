@@ -32,7 +32,7 @@ func operandOf(b device.Buffer, length int) operand {
 	if b.Len <= length {
 		length = 0
 	}
-	return operand{b.Address, uint64(length)} //nolint:gosec // not negative
+	return operand{b.Address, uint64(length)}
 }
 
 func (g *gpu) Combine(dst device.Buffer, batch int, sum ...device.Term) {

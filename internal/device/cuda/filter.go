@@ -69,7 +69,7 @@ func (g *gpu) newFilter(s device.Shape, spectrum device.Spectrum, rows, columns 
 func halfSpectrum(rows transform) (kept []int, partners []float32) {
 	frequencies, positions := rows.frequencies(), make([]uint32, rows.length)
 	for position, k := range frequencies {
-		positions[k] = uint32(position) //nolint:gosec // a line fits shared memory
+		positions[k] = uint32(position)
 	}
 	for _, k := range frequencies {
 		if plus, minus := positions[k], positions[(rows.length-k)%rows.length]; plus <= minus {

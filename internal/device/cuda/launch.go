@@ -50,7 +50,7 @@ func (g *gpu) launch(k kernel, blocks int, arguments ...any) {
 		if err != nil {
 			panic(fmt.Sprintf("cuda: %s takes no %T", k.name, argument))
 		}
-		c.arguments = append(c.arguments, unsafe.Pointer(&encoded[0])) //nolint:gosec // the driver takes void**
+		c.arguments = append(c.arguments, unsafe.Pointer(&encoded[0]))
 	}
 	if g.recording != nil {
 		g.recording.calls = append(g.recording.calls, c)

@@ -29,7 +29,7 @@ func (g *gpu) openStaging() error {
 	if err := g.check(g.memAllocHost(&first, 2*stagingBytes)); err != nil {
 		return err
 	}
-	s.memory = unsafe.Slice(first, 2*stagingBytes) //nolint:gosec // the driver's memory
+	s.memory = unsafe.Slice(first, 2*stagingBytes)
 	return g.check(g.eventCreate(&s.drained[0], eventSleepsWithoutTiming), g.eventCreate(&s.drained[1], eventSleepsWithoutTiming))
 }
 
@@ -45,7 +45,7 @@ func (g *gpu) closeStaging() {
 
 func bytesOf[T any](values []T) []byte {
 	var element T
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(element))) //nolint:gosec // plain numbers
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(element)))
 }
 
 func (g *gpu) Alloc(kind device.Kind, n int) (device.Buffer, error) {
@@ -106,7 +106,7 @@ func (g *gpu) upload(address uint64, data []byte) {
 			}
 			const alignment = 256
 			s.used += ceilDiv(n, alignment) * alignment
-			address, data = address+uint64(n), data[n:] //nolint:gosec // n is positive
+			address, data = address+uint64(n), data[n:]
 		}
 		return nil
 	})

@@ -76,7 +76,7 @@ func (g *gpu) function(k kernel) (uintptr, error) {
 	err := g.load(k.module)
 	if err == nil {
 		err = g.check(g.moduleGetFunction(&function, k.module.handle, k.name),
-			g.funcSetAttribute(function, functionMaxDynamicShared, int32(k.sharedBytes))) //nolint:gosec // under a megabyte
+			g.funcSetAttribute(function, functionMaxDynamicShared, int32(k.sharedBytes)))
 	}
 	if err != nil {
 		return 0, fmt.Errorf("loading the GPU kernel %s: %w", k.name, err)

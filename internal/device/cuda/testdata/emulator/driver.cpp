@@ -7,12 +7,12 @@
 #include <cstring>
 #include <fstream>
 #include <map>
-#include <regex>
 #include <string>
 #include <vector>
 
 namespace {
-enum { OK = 0, INVALID = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, BAD_IMAGE = 200, NO_CONTEXT = 201, NOT_FOUND = 500, CAPTURING = 900 };
+enum { OK = 0, INVALID = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, BAD_IMAGE = 200, NO_CONTEXT = 201, NOT_FOUND = 500,
+       LAUNCH_FAILED = 719, CAPTURING = 900 };
 constexpr size_t PAGE = 4096, SHARED_BYTES = 99 << 10;
 
 struct Entry {
@@ -101,9 +101,12 @@ int cuModuleLoadData(void** module, const char* image) {
   size_t from = source.find("#line 1 \"instructions.cuh\""), to = source.find("#line 1 \"common.cuh\"");
   source.erase(from, to - from);
   std::string exports;
-  std::regex kernel(R"((?:__global__ void (?:__launch_bounds__\(.*\)\n)?(\w+)\(|\nCOMBINE\((\w+),))");
-  for (std::sregex_iterator match(source.begin(), source.end(), kernel), end; match != end; ++match)
-    if (std::string name = match->str(1) + match->str(2); name != "name") exports += "EXPORT(" + name + ")\n";
+  for (std::string before : {"\nextern \"C\" __global__ void ", "\nCOMBINE("})
+    for (size_t at = 0; (at = source.find(before, at)) != source.npos;) {
+      at += before.size();
+      if (source[at] == '_') at = source.find('\n', at) + 1;  // past __launch_bounds__
+      exports += "EXPORT(" + source.substr(at, source.find_first_of("(,", at) - at) + ")\n";
+    }
   std::string path = BUILD_FOLDER "/" + std::to_string(std::hash<std::string>()(source));
   if (access((path + ".so").c_str(), R_OK) != 0) {
     std::ofstream(path + ".cpp") << source << exports;
@@ -119,7 +122,8 @@ int cuModuleGetFunction(void** function, void* module, const char* name) {
 int cuFuncSetAttribute(void*, int, int bytes) { IDLE return bytes <= SHARED_BYTES ? OK : INVALID; }
 int cuLaunchKernel(const Entry* entry, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned, unsigned,
                    unsigned shared, void*, char** arguments, void*) {
-  BOUND if (blocks == 0 || threads % 32 != 0 || threads > 1024) return INVALID;
+  BOUND if (setting("EMULATOR_FAULT", 0)) return LAUNCH_FAILED;
+  if (blocks == 0 || threads % 32 != 0 || threads > 1024) return INVALID;
   Call call = {entry, blocks, threads, shared};
   for (int i = 0; entry->sizes[i]; i++) call.arguments.emplace_back(arguments[i], entry->sizes[i]);
   return capture ? capture->push_back(call) : run(call), OK;
