@@ -54,7 +54,7 @@ func (l cellLayer) stack(s device.Shape, tileRows int) (stack, int) {
 	}
 	across := ceilDiv(s.Width, tileWidth)
 	tiles := across * ceilDiv(s.Batch*(s.Height+l.halo())-l.halo(), tileRows)
-	// No card holds 2³² cells.
+	// No card holds 2³¹ cells.
 	return stack{math.MaxUint64/uint64(s.Height+1) + 1, uint32(s.Batch), uint32(s.Height), uint32(s.Width), uint32(across)}, tiles
 }
 

@@ -26,10 +26,13 @@ struct Stack {
 // Map locates the channels of a cell in a feature map.
 template <int Channels, bool Fine>
 struct Map {
-  static __device__ __forceinline__ uint64 offset(unsigned row, unsigned x, unsigned width, unsigned channel) {
-    if constexpr (Fine)
-      return (uint64)((2 * row + channel / (2 * Channels)) * width + x) * (2 * Channels) + channel % (2 * Channels);
-    return (uint64)(row * width + x) * Channels + channel;
+  static constexpr int STEP = Fine ? 2 * Channels : Channels;  // from one cell to the next
+
+  static __device__ __forceinline__ long long cell(int row, int x, int width) {
+    return (long long)((Fine ? 2 : 1) * row * width + x) * STEP;
+  }
+  static __device__ __forceinline__ uint64 within(unsigned channel, unsigned width) {
+    return Fine && channel >= STEP ? (width - 1) * STEP + channel : channel;
   }
 };
 typedef Map<IN, STENCIL == Down> Input;
@@ -43,17 +46,26 @@ struct Tile {
   static constexpr int ROW = COLUMNS * CELL;
   static constexpr int BYTES = (Rows + 2 * Halo) * ROW;
 
+  // fetch starts the copies. A few lanes take each row, 16 bytes at a time, so
+  // that all but the row's own address is a constant.
   template <int Threads>
   static __device__ __forceinline__ void fetch(char* tile, const float16* map, const Stack& stack,
                                                unsigned top, unsigned left, unsigned first_channel) {
-    constexpr unsigned PIECES = Channels / 8, TOTAL = (Rows + 2 * Halo) * COLUMNS * PIECES;
-#pragma unroll 4
-    for (unsigned i = threadIdx.x; i < TOTAL; i += Threads) {
-      unsigned cell = i / PIECES, piece = i % PIECES, x = left + cell % COLUMNS - Halo;
-      int row = stack.row(top + cell / COLUMNS - Halo);
-      bool present = row >= 0 && x < stack.width;
-      uint64 offset = present ? Source::offset(row, x, stack.width, first_channel + 8 * piece) : 0;
-      copy_async(tile + cell * CELL + 16 * piece, map + offset, present);
+    constexpr unsigned PIECES = Channels / 8;
+    constexpr unsigned LANES = PIECES % 8 == 0 || PIECES == 4 ? 8 : PIECES % 4 == 0 || PIECES == 2 ? 4 : 2;
+    unsigned lane = threadIdx.x % LANES, x = left + lane / PIECES - Halo, channel = first_channel + lane % PIECES * 8;
+#pragma unroll 1
+    for (unsigned r = threadIdx.x / LANES; r < Rows + 2 * Halo; r += Threads / LANES) {
+      int row = stack.row(top + r - Halo);
+      unsigned width = row < 0 ? 0 : stack.width;
+      char* to = tile + r * ROW + lane / PIECES * CELL + lane % PIECES * 16;
+      const float16* from = map + Source::cell(max(row, 0), x, stack.width);
+      UNROLL for (unsigned i = 0; i < COLUMNS * PIECES; i += LANES) {
+        unsigned column = i / PIECES, piece = i % PIECES;
+        bool present = x + column < width;
+        const float16* source = from + column * Source::STEP + Source::within(channel + 8 * piece, stack.width);
+        copy_async(to + column * CELL + 16 * piece, present ? source : map, present);
+      }
     }
   }
 };

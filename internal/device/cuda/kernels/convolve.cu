@@ -49,7 +49,7 @@ struct Share {
     UNROLL for (int r = 0; r < ROWS; r++)
       UNROLL for (int j = 0; j < 2; j++)
         UNROLL for (int m = 0; m < TILES; m += WORDS)
-          visit(Output::offset(max(rows[r], 0), min(x + j, width - 1), width, channel + 16 * m),
+          visit(Output::cell(max(rows[r], 0), min(x + j, width - 1), width) + Output::within(channel + 16 * m, width),
                 rows[r] >= 0 && x + j < width, r, m, j);
   }
 

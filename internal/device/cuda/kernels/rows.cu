@@ -10,17 +10,19 @@ struct RowPair {
   bool has_upper, has_lower;
 
   __device__ __forceinline__ RowPair(unsigned line, unsigned lines, unsigned height) {
+    has_upper = LINES == 1 || line < lines;
+    if (!has_upper) line = 0;  // safe to read
     unsigned per_item = (height + 1) / 2, y = line % per_item * 2;
     upper = ((uint64)(line / per_item) * height + y) * USED;
-    has_upper = line < lines, has_lower = has_upper && y + 1 < height;
+    has_lower = has_upper && y + 1 < height;
   }
 
-  // read gives the group's pixels in images, and zeros for the padding.
+  // read gives the group's pixels in images, and zeros for the padding. A
+  // missing lower row reads as the upper one.
   __device__ __forceinline__ void read(float2 (&v)[Group<0>::R], const Group<0>& g, const float* images) const {
-    UNROLL for (int r = 0; r < Group<0>::R; r++) {
-      const float* pixel = images + upper + g.first + r * Group<0>::STRIDE;
-      v[r] = make_float2(has_upper && in_image(g, r) ? pixel[0] : 0.f, has_lower && in_image(g, r) ? pixel[USED] : 0.f);
-    }
+    const float *first = images + upper + g.first, *second = first + (has_lower ? USED : 0);
+    UNROLL for (int r = 0; r < Group<0>::R; r++)
+      v[r] = in_image(g, r) ? make_float2(first[r * Group<0>::STRIDE], second[r * Group<0>::STRIDE]) : make_float2(0.f, 0.f);
   }
 
   __device__ __forceinline__ void multiply(Group<0>& g, const float* images) const {
@@ -49,6 +51,8 @@ transform_rows(float4* spectra, const float* src, const float* scale, const floa
     RowPair rows(blockIdx.x * LINES + g.line, lines, height);
     rows.read(g.v, g, src);
     if (scale) rows.multiply(g, scale);
+    if (!rows.has_lower)
+      UNROLL for (int r = 0; r < Group<0>::R; r++) g.v[r].y = 0.f;
     g.forward(twiddles), g.store();
   });
   forward_passes<1, PASSES>(twiddles);
@@ -72,10 +76,12 @@ restore_rows(float* dst, const float4* spectra, const float* scale, const float*
     if (add) rows.read(terms, g, add);
     g.load(), g.inverse(twiddles);
     if (scale) rows.multiply(g, scale);
-    UNROLL for (int r = 0; r < Group<0>::R; r++) {
-      float* pixel = dst + rows.upper + g.first + r * Group<0>::STRIDE;
-      if (rows.has_upper && in_image(g, r)) pixel[0] = g.v[r].x + terms[r].x;
-      if (rows.has_lower && in_image(g, r)) pixel[USED] = g.v[r].y + terms[r].y;
-    }
+    float* first = dst + rows.upper + g.first;
+    if (rows.has_upper)
+      UNROLL for (int r = 0; r < Group<0>::R; r++)
+        if (in_image(g, r)) first[r * Group<0>::STRIDE] = g.v[r].x + terms[r].x;
+    if (rows.has_lower)
+      UNROLL for (int r = 0; r < Group<0>::R; r++)
+        if (in_image(g, r)) first[r * Group<0>::STRIDE + USED] = g.v[r].y + terms[r].y;
   });
 }
