@@ -7,6 +7,7 @@ type convolvePlan struct {
 	rows, tiles            int // of a warp: rows of cells, and tiles of output channels
 	rowWarps, channelWarps int // of a block
 	blocks                 int // that a multiprocessor's registers must hold
+	ahead                  int // tiles of weights in flight; it divides those of 16 input channels
 }
 
 // patchBytes is the shared memory that a block should stay under, so that
@@ -32,6 +33,7 @@ func planConvolve(l cellLayer) convolvePlan {
 		warps = 12
 	}
 	p.blocks = warps / (p.rowWarps * p.channelWarps)
+	p.ahead = largestDivisor(l.side*l.side*p.tiles, 3)
 	return p
 }
 
@@ -56,6 +58,7 @@ func (g *gpu) Convolve(dst, x, packed device.Buffer, c device.Conv, s device.Sha
 func (g *gpu) convolve(p convolvePlan, dst, x, packed device.Buffer, l cellLayer, s device.Shape, e device.Epilogue) {
 	m := g.module(l.with(defines{
 		"ROWS": p.rows, "TILES": p.tiles, "ROW_WARPS": p.rowWarps, "CHANNEL_WARPS": p.channelWarps, "BLOCKS": p.blocks,
+		"AHEAD": p.ahead,
 	}), "cells.cuh", "convolve.cu")
 	cells, tiles := l.stack(s, p.rows*p.rowWarps)
 	g.launch(kernel{m, "convolve", 32 * p.rowWarps * p.channelWarps, p.sharedBytes(l)}, tiles,
