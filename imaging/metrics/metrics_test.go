@@ -60,3 +60,20 @@ func TestWhiteness(t *testing.T) {
 		}
 	}
 }
+
+// The figures are scikit-image 0.19.3's, with data_range 1.5. SNR is from its normalized_root_mse.
+func TestAgreesWithScikitImage(t *testing.T) {
+	blob := func(x, y float64) float64 { return math.Exp(-(x*x + y*y) / 40) }
+	truth := painted(31, 23, func(x, y float64) float64 { return blob(x-12, y-9) })
+	image := painted(31, 23, func(x, y float64) float64 { return 0.9*blob(x-13, y-9) + 0.03*math.Sin(x*y) })
+	for name, c := range map[string]struct{ got, want float64 }{
+		"MSE":  {metrics.MSE(image, truth), 0.0033334943544642546},
+		"PSNR": {metrics.PSNR(image, truth, 1.5), 28.292827941611336},
+		"SNR":  {metrics.SNR(image, truth), 14.216157518052272},
+		"SSIM": {metrics.SSIM(image, truth, 1.5), 0.9065551723142502},
+	} {
+		if !(math.Abs(c.got/c.want-1) < 1e-7) {
+			t.Errorf("%s is %v, want %v", name, c.got, c.want)
+		}
+	}
+}

@@ -1,5 +1,5 @@
-// Package report draws images as a figure: labelled panels with axes, colour
-// bars and beams, east to the left and north up.
+// Package report draws figures and web pages: line plots, and images as labelled
+// panels with axes, colour bars and beams, east to the left and north up.
 package report
 
 import (
@@ -28,6 +28,13 @@ type Panel struct {
 	Beam  sky.Beam // drawn in a corner unless zero
 }
 
+func (p Panel) check() error {
+	if p.Image == nil || p.Image.Len() == 0 || p.Image.Cell <= 0 {
+		return errors.New("report: a panel has no image")
+	}
+	return nil
+}
+
 // The layout, in pixels of the figure.
 const (
 	side         = 480 // of a panel's image
@@ -53,8 +60,8 @@ func (f Figure) WritePNG(w io.Writer) error {
 	for r, row := range f.Rows {
 		columns = max(columns, len(row))
 		for c, panel := range row {
-			if panel.Image == nil || panel.Image.Len() == 0 || panel.Image.Cell <= 0 {
-				return errors.New("report: a panel has no image")
+			if err := panel.check(); err != nil {
+				return err
 			}
 			panels = append(panels, placed{panel, image.Pt(pageMargin+c*panelWidth, headerHeight+r*panelHeight)})
 		}

@@ -26,7 +26,7 @@ func (a Axis) fit(values []float64) span {
 		}
 	}
 	if low > high {
-		return span{a, 0, 1}
+		return span{a, -0.05, 1.05}
 	}
 	margin := (high - low) / 20
 	if margin <= 1e-9*math.Abs(high) {
