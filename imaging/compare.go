@@ -132,10 +132,10 @@ func (j *job) enter(ctx context.Context, names []string) ([]*Entry, error) {
 		if err := methods[name](ctx, &alone); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		j.noteRun(name, &result, entries)
-		if entries[name] == nil {
+		if result.Rejected == nil && result.Final().Method != name {
 			return nil, fmt.Errorf("%s does not fit in memory: use a smaller size, or leave it out of the methods", name)
 		}
+		j.noteRun(&result, entries)
 		if first := result.Reconstructions[0]; j.NoiseScales == nil || first.Method == "multiscale" {
 			j.NoiseScales, j.Reconstructions = result.NoiseScales, []*Reconstruction{first}
 		}
@@ -148,13 +148,13 @@ func (j *job) enter(ctx context.Context, names []string) ([]*Entry, error) {
 }
 
 // noteRun makes an entry of each reconstruction of one method's run, and passes on its warnings.
-func (j *job) noteRun(name string, run *Result, entries map[string]*Entry) {
+func (j *job) noteRun(run *Result, entries map[string]*Entry) {
 	all, warnings := run.Reconstructions, run.Warnings
 	if run.Rejected != nil {
 		// The last warning says that CLEAN's image takes its place, which here it does not.
 		all, warnings = append(slices.Clip(all), run.Rejected), warnings[:len(warnings)-1]
-		warnings = append(warnings, fmt.Sprintf("its image is rejected, as its residual is %.1f times CLEAN's: do not trust its sources, "+
-			"and check the calibration, and that the image covers the emission with a fine enough cell", run.Rejected.ResidualRMS/all[0].ResidualRMS))
+		j.warn("%s: its image is rejected, as its residual is %.1f times CLEAN's: do not trust its sources, "+
+			"and check the calibration, and that the image covers the emission with a fine enough cell", run.Rejected.Method, run.Rejected.ResidualRMS/all[0].ResidualRMS)
 	}
 	var elapsed time.Duration
 	for _, r := range all {
@@ -163,7 +163,7 @@ func (j *job) noteRun(name string, run *Result, entries map[string]*Entry) {
 		entries[r.Method].Elapsed = elapsed
 	}
 	for _, warning := range warnings {
-		j.warn("%s: %s", name, warning)
+		j.warn("%s: %s", all[0].Method, warning)
 	}
 }
 
@@ -196,7 +196,7 @@ func (j *job) crossValidate(ctx context.Context, contest Contest, entries []*Ent
 	for split := range contest.Splits {
 		kept, heldOut, err := HoldOut(j.data, s.Seed+uint64(split))
 		if err != nil {
-			if len(j.data.Stations) == 0 {
+			if len(j.data.Stations) < 2 {
 				err = errors.New("the data do not name their stations, so baselines cannot be told apart")
 			}
 			j.warn("there is no held-out χ²: %v", err)

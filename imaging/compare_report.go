@@ -174,16 +174,16 @@ func (c *Comparison) Table() [][]string {
 	row("Residual rms", func(e *Entry) string { return sky.Flux(e.ResidualRMS).String() + "/beam" })
 	row("Residual peak", func(e *Entry) string { return sky.Flux(e.ResidualPeak).String() + "/beam" })
 	number("Residual whiteness", "%.3f", func(e *Entry) float64 { return e.Whiteness })
-	number("χ²", "%.3f", func(e *Entry) float64 { return e.ChiSquared })
+	number("χ²", "%#.4g", func(e *Entry) float64 { return e.ChiSquared })
 	splits := len(c.Entries[0].HeldOut)
 	if splits > 0 {
 		row("Held-out χ²", func(e *Entry) string {
-			return markRejected(fmt.Sprintf("%.3f", e.HeldOutChiSquared()), slices.ContainsFunc(e.HeldOut, func(h HeldOut) bool { return h.Rejected }))
+			return markRejected(fmt.Sprintf("%#.4g", e.HeldOutChiSquared()), slices.ContainsFunc(e.HeldOut, func(h HeldOut) bool { return h.Rejected }))
 		})
 	}
 	for i := 0; splits > 1 && i < splits; i++ {
 		row(fmt.Sprint("  in split ", i+1), func(e *Entry) string {
-			return markRejected(fmt.Sprintf("%.3f", e.HeldOut[i].ChiSquared), e.HeldOut[i].Rejected)
+			return markRejected(fmt.Sprintf("%#.4g", e.HeldOut[i].ChiSquared), e.HeldOut[i].Rejected)
 		})
 	}
 	number("Time", "%.2f s", func(e *Entry) float64 { return e.Elapsed.Seconds() })
