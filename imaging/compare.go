@@ -1,8 +1,8 @@
 package imaging
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -75,7 +75,7 @@ type Entry struct {
 	// Rejected marks an image that fits the data so poorly that Run would not
 	// give it as the answer.
 	Rejected  bool
-	Whiteness float64   // of the naturally weighted residual: see metrics.Whiteness
+	Whiteness float64   // of the naturally weighted residual: see metrics.Noise
 	HeldOut   []HeldOut // for each split
 	// ModelErrors compares the model with the truth, and ImageErrors the image
 	// with the restored truth. They are zero without a truth.
@@ -91,7 +91,7 @@ type HeldOut struct {
 
 // Compare runs several methods on data, which it does not change. It ignores s.Method.
 func Compare(ctx context.Context, data *uvdata.Set, s Settings, contest Contest, progress sky.Progress) (*Comparison, error) {
-	if err := errors.Join(s.Validate(), contest.Validate()); err != nil {
+	if err := cmp.Or(s.Validate(), contest.Validate()); err != nil {
 		return nil, err
 	}
 	j, truth, err := newContestJob(ctx, data, s, contest.Truth, progress)
@@ -177,13 +177,14 @@ func (j *job) measureResiduals(ctx context.Context, entries []*Entry) error {
 	if err != nil {
 		return err
 	}
+	noise := metrics.NewNoise(j.Grid, psf)
 	for i, entry := range entries {
 		j.progress.Report("measuring", i, len(entries))
 		residual, fit, err := natural.Residual(ctx, entry.Model)
 		if err != nil {
 			return err
 		}
-		entry.ChiSquared, entry.Whiteness = scaledChiSquared(fit, j.NoiseScales), metrics.Whiteness(residual, psf)
+		entry.ChiSquared, entry.Whiteness = scaledChiSquared(fit, j.NoiseScales), noise.Whiteness(residual)
 	}
 	j.progress.Report("measuring", len(entries), len(entries))
 	return nil
@@ -196,10 +197,7 @@ func (j *job) crossValidate(ctx context.Context, contest Contest, entries []*Ent
 	for split := range contest.Splits {
 		kept, heldOut, err := HoldOut(j.data, s.Seed+uint64(split))
 		if err != nil {
-			if len(j.data.Stations) < 2 {
-				err = errors.New("the data do not name their stations, so baselines cannot be told apart")
-			}
-			j.warn("there is no held-out χ²: %v", err)
+			j.warn("there is no held-out χ²: %v; a table needs columns of stations for it", err)
 			return nil
 		}
 		part, err := newJob(ctx, kept, s, func(stage string, done, total int) {

@@ -47,6 +47,6 @@ func FluxError(image, truth *sky.Image) float64 {
 
 func mustMatch(image, truth *sky.Image) {
 	if image.Width != truth.Width || image.Height != truth.Height {
-		panic(fmt.Sprintf("metrics: the image is %d × %d, but the truth %d × %d", image.Width, image.Height, truth.Width, truth.Height))
+		panic(fmt.Sprintf("metrics: an image of %d × %d is compared with one of %d × %d", image.Width, image.Height, truth.Width, truth.Height))
 	}
 }

@@ -49,11 +49,14 @@ func TestWhiteness(t *testing.T) {
 	withBlob := painted(width, height, func(x, y float64) float64 {
 		return smooth(x, y) + 30*math.Exp(-((x-60)*(x-60)+(y-45)*(y-45))/200)
 	})
+	whiteness := func(residual, psf *sky.Image) float64 {
+		return metrics.NewNoise(residual.Grid, psf).Whiteness(residual)
+	}
 	for name, c := range map[string]struct{ got, low, high float64 }{
-		"white noise":              {metrics.Whiteness(white, nil), 0.98, 1},
-		"smooth noise and its PSF": {metrics.Whiteness(painted(width, height, smooth), psf), 0.98, 1},
-		"smooth noise alone":       {metrics.Whiteness(painted(width, height, smooth), nil), 0, 0.6},
-		"a source left in":         {metrics.Whiteness(withBlob, psf), 0, 0.5},
+		"white noise":              {whiteness(white, nil), 0.98, 1},
+		"smooth noise and its PSF": {whiteness(painted(width, height, smooth), psf), 0.98, 1},
+		"smooth noise alone":       {whiteness(painted(width, height, smooth), nil), 0, 0.6},
+		"a source left in":         {whiteness(withBlob, psf), 0, 0.5},
 	} {
 		if !(c.got >= c.low && c.got <= c.high) {
 			t.Errorf("%s: whiteness is %v, want %v to %v", name, c.got, c.low, c.high)

@@ -16,6 +16,46 @@ const (
 	unseen = 1e-4
 )
 
+// Noise is the power spectrum that residuals of one size are compared with.
+type Noise struct {
+	across, up []float64 // the window
+	ringOf     []int8    // by mode; −1 for one that was not measured
+	rings      [whitenessRings]struct{ power, squares float64 }
+}
+
+// NewNoise describes noise on a grid by its autocorrelation, which for a
+// naturally weighted residual is the PSF, best at twice the grid's size. Nil
+// stands for independent pixels.
+func NewNoise(grid sky.Grid, psf *sky.Image) *Noise {
+	width, height := grid.Width, grid.Height
+	n := &Noise{across: hann(width), up: hann(height), ringOf: make([]int8, grid.Len())}
+	expected := noisePower(psf, n.across, n.up)
+	var strongest float64
+	for _, power := range expected {
+		strongest = max(strongest, real(power))
+	}
+	radius := func(i int) float64 {
+		x, y := i%width, i/width
+		u, v := float64(min(x, width-x))/float64(width), float64(min(y, height-y))/float64(height)
+		return math.Sqrt(u*u + v*v)
+	}
+	reach := math.SmallestNonzeroFloat32
+	for i, power := range expected {
+		if real(power) > unseen*strongest {
+			reach = max(reach, radius(i))
+		}
+	}
+	for i, mode := range expected {
+		n.ringOf[i] = -1
+		if power := real(mode); power > unseen*strongest {
+			n.ringOf[i] = min(whitenessRings-1, int8(whitenessRings*radius(i)/reach))
+			ring := &n.rings[n.ringOf[i]]
+			ring.power, ring.squares = ring.power+power, ring.squares+power*power
+		}
+	}
+	return n
+}
+
 // Whiteness says how evenly a residual's power is spread over the scales that
 // were measured: near 1 for noise of any level, and towards 0 as some scales
 // stand out. It is NaN for a residual of zeros. Blank pixels count as zero.
@@ -23,44 +63,26 @@ const (
 // The power spectrum, under a Hann window, is summed in 16 rings and divided by
 // that of noise. Whiteness is the geometric mean of those ratios over their
 // arithmetic mean, each weighted by its ring's effective number of modes.
-//
-// psf is the autocorrelation of noise, which for a naturally weighted residual
-// is its PSF, best at twice the size. Nil stands for independent pixels.
-func Whiteness(residual, psf *sky.Image) float64 {
-	width, height := residual.Width, residual.Height
-	across, up := hann(width), hann(height)
-	seen := make([]complex128, width*height)
-	for i, v := range residual.Pix {
-		seen[i] = complex(unblanked(v)*across[i%width]*up[i/width], 0)
-	}
-	transform(seen, width, height)
-	expected := noisePower(psf, across, up)
-
-	var strongest, reach float64
-	for _, power := range expected {
-		strongest = max(strongest, real(power))
-	}
-	radius := func(i int) float64 {
-		x, y := i%width, i/width
-		return math.Hypot(float64(min(x, width-x))/float64(width), float64(min(y, height-y))/float64(height))
-	}
-	for i, power := range expected {
-		if real(power) > unseen*strongest {
-			reach = max(reach, radius(i))
+func (n *Noise) Whiteness(residual *sky.Image) float64 {
+	width, height := len(n.across), len(n.up)
+	mustMatch(residual, &sky.Image{Grid: sky.Grid{Width: width, Height: height}})
+	spectrum := make([]complex128, width*height)
+	for y, up := range n.up {
+		for x, v := range residual.Row(y) {
+			spectrum[y*width+x] = complex(unblanked(v)*n.across[x]*up, 0)
 		}
 	}
-	var rings [whitenessRings]struct{ seen, expected, squares float64 }
-	for i, mode := range seen {
-		if power := real(expected[i]); power > unseen*strongest {
-			ring := &rings[min(whitenessRings-1, int(whitenessRings*radius(i)/max(reach, math.SmallestNonzeroFloat32)))]
-			ring.seen += real(mode)*real(mode) + imag(mode)*imag(mode)
-			ring.expected, ring.squares = ring.expected+power, ring.squares+power*power
+	transform(spectrum, width, height)
+	var seen [whitenessRings]float64
+	for i, mode := range spectrum {
+		if ring := n.ringOf[i]; ring >= 0 {
+			seen[ring] += real(mode)*real(mode) + imag(mode)*imag(mode)
 		}
 	}
 	var logs, ratios, total float64
-	for _, ring := range rings {
-		if ring.expected > 0 {
-			modes, ratio := ring.expected*ring.expected/ring.squares, ring.seen/ring.expected
+	for i, ring := range n.rings {
+		if ring.power > 0 {
+			modes, ratio := ring.power*ring.power/ring.squares, seen[i]/ring.power
 			logs, ratios, total = logs+modes*math.Log(ratio), ratios+modes*ratio, total+modes
 		}
 	}
@@ -76,10 +98,14 @@ func noisePower(psf *sky.Image, across, up []float64) []complex128 {
 	width, height := len(across), len(up)
 	lagsAcross, lagsUp := autocorrelation(across), autocorrelation(up)
 	power := make([]complex128, width*height)
-	for i, v := range psf.Pix {
-		x, y := i%psf.Width-psf.Width/2, i/psf.Width-psf.Height/2
-		if dx, dy := max(x, -x), max(y, -y); dx < width && dy < height {
-			power[(y+height)%height*width+(x+width)%width] += complex(unblanked(v)*lagsAcross[dx]*lagsUp[dy], 0)
+	for y := max(-psf.Height/2, 1-height); y < min((psf.Height+1)/2, height); y++ {
+		from, to, up := psf.Row(y+psf.Height/2), power[(y+height)%height*width:], lagsUp[max(y, -y)]
+		for x := max(-psf.Width/2, 1-width); x < min((psf.Width+1)/2, width); x++ {
+			folded := x
+			if x < 0 {
+				folded += width
+			}
+			to[folded] += complex(unblanked(from[x+psf.Width/2])*lagsAcross[max(x, -x)]*up, 0)
 		}
 	}
 	transform(power, width, height)
