@@ -10,7 +10,7 @@ import (
 	"github.com/visage/visage/sky"
 )
 
-// Data is what the samples must fit: a *Gridded or a *Visibilities.
+// Data is what the samples must fit: a *Gridded, a *Visibilities or a *NoData.
 type Data interface {
 	// problem checks the data and says how to sample them.
 	problem() (problem, error)
