@@ -10,7 +10,7 @@ import (
 type painter struct {
 	*sky.Image
 	dice
-	textures []texture
+	textures []func() texture
 }
 
 // point is a position in pixels.
@@ -39,7 +39,7 @@ func (p *painter) somewhere(margin float64) point {
 }
 
 func (p *painter) patch() patch {
-	return patch{p.textures[p.IntN(len(p.textures))], p.IntN(textureSide), p.IntN(textureSide)}
+	return patch{p.textures[p.IntN(len(p.textures))](), p.IntN(textureSide), p.IntN(textureSide)}
 }
 
 // span is the range [lo, hi) of the n pixels within radius of centre.

@@ -14,7 +14,7 @@ import (
 type Source struct {
 	stamps    []stamp
 	generated float64
-	textures  []texture
+	textures  []func() texture
 }
 
 // New returns a source that takes the given share of its scenes from generated

@@ -3,10 +3,9 @@ package skies
 import (
 	"math"
 	"math/rand/v2"
+	"sync"
 
 	"gonum.org/v1/gonum/dsp/fourier"
-
-	"github.com/visage/visage/internal/parallel"
 )
 
 const (
@@ -17,11 +16,12 @@ const (
 // texture is a periodic Gaussian random field of mean 0 and variance 1.
 type texture []float32
 
-func newTextures(seed uint64) []texture {
-	textures := make([]texture, textureCount)
-	parallel.For(textureCount, func(_, i int) {
-		textures[i] = newTexture(dice{rand.New(rand.NewPCG(seed, uint64(i)))})
-	})
+// newTextures makes each texture on its first use: given images need none.
+func newTextures(seed uint64) []func() texture {
+	textures := make([]func() texture, textureCount)
+	for i := range textures {
+		textures[i] = sync.OnceValue(func() texture { return newTexture(dice{rand.New(rand.NewPCG(seed, uint64(i)))}) })
+	}
 	return textures
 }
 

@@ -21,6 +21,10 @@ type batch struct {
 	keys  []float32 // of each scene's noise
 }
 
+func newBatch(r Recipe) batch {
+	return batch{make([]float32, r.Batch*r.Crop*r.Crop), make([]float32, 2*r.Batch)}
+}
+
 // draw fills b with the scenes of a step, which depend on it and the seed
 // alone. Each scene serves twice, transposed and at another brightness, so that
 // the cores keep up with a GPU.
@@ -62,7 +66,7 @@ func batches(ctx context.Context, source *skies.Source, r Recipe, first int) <-c
 		defer close(ready)
 		ring := make([]batch, ahead+2) // one more being drawn, and one in use
 		for i := range ring {
-			ring[i] = batch{make([]float32, r.Batch*r.Crop*r.Crop), make([]float32, 2*r.Batch)}
+			ring[i] = newBatch(r)
 		}
 		for step := first; step < r.Steps && ctx.Err() == nil; step++ {
 			b := &ring[step%len(ring)]

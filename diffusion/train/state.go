@@ -13,15 +13,18 @@ import (
 // Record tells how a prior was made. It is the note "training" in its file.
 type Record struct {
 	Recipe Recipe `json:"recipe"`
-	Images int    `json:"images"` // how many were given
+	Images int    `json:"images"` // how many it trains on
 	// ImageChecksum lets a resumed run check that it has the same images.
 	ImageChecksum uint32 `json:"image_checksum"`
 	Step          int    `json:"step"` // steps done
 	// Loss is the mean squared error for each pixel, in units of the noise's
-	// variance, over the last steps.
-	Loss   float64 `json:"loss"`
-	Credit string  `json:"credit,omitempty"` // for the images, with their terms of use
-	Parent *Record `json:"parent,omitempty"` // of the prior that training started from
+	// variance, over the steps since the history's last point before Step.
+	Loss float64 `json:"loss"`
+	// Validation and History are absent from some files of format version 1.
+	Validation Validation `json:"validation,omitzero"`
+	History    []Point    `json:"history,omitempty"`
+	Credit     string     `json:"credit,omitempty"` // for the images, with their terms of use
+	Parent     *Record    `json:"parent,omitempty"` // of the prior that training started from
 }
 
 const recordNote = "training"

@@ -22,10 +22,11 @@ type stepper struct {
 	lesson  unet.Lesson
 	adam    device.AdamState
 	keys    device.Buffer
-	rates   device.Buffer // Adam's Rate and AverageRate
-	lossSum device.Buffer // for each place in the batch, since the last fetch
-	fetched int           // the step of that fetch
-	program device.Program
+	rates   device.Buffer  // Adam's Rate and AverageRate
+	lossSum device.Buffer  // for each place in the batch, since the last fetch
+	fetched int            // the step of that fetch
+	addLoss func()         // the passes over the uploaded batch, which add to lossSum
+	program device.Program // those, and Adam
 }
 
 func newStepper(d device.Device, s *State) (*stepper, error) {
@@ -47,11 +48,14 @@ func newStepper(d device.Device, s *State) (*stepper, error) {
 		return t, err
 	}
 	settings := device.AdamSettings{GradientScale: 1 / float32(shape.Len()), Clip: gradientClip, Beta1: beta1, Beta2: beta2, Epsilon: 1e-10}
-	t.program = t.Record(func() {
+	t.addLoss = func() {
 		d.Noise(t.lesson.Noisy, t.keys)
 		d.Combine(t.lesson.Noisy, r.Batch, device.Term{Gain: 1, X: t.lesson.Noisy}, device.Term{Gain: 1, X: t.lesson.Clean})
 		backpropagate()
 		d.Combine(t.lossSum, 1, device.Term{Gain: 1, X: t.lossSum}, device.Term{Gain: 1, X: t.lesson.Loss})
+	}
+	t.program = t.Record(func() {
+		t.addLoss()
 		d.Dot(t.adam.SquaredNorm, t.adam.Gradient, t.adam.Gradient)
 		d.Adam(t.adam, settings)
 	})
@@ -63,31 +67,48 @@ func (t *stepper) step(b *batch) {
 	count := float64(t.state.Step + 1)
 	unbias := math.Sqrt(1-math.Pow(beta2, count)) / (1 - math.Pow(beta1, count))
 	t.Device.Upload(t.rates, []float32{float32(t.state.Recipe.rate(t.state.Step) * unbias), float32(min(1, 1/(averageSpan*count)))})
-	t.Device.Upload(t.keys, b.keys)
-	t.Device.Upload(t.lesson.Clean, b.clean)
+	t.upload(b)
 	t.program.Run()
 	t.state.Step++
+}
+
+func (t *stepper) upload(b *batch) {
+	t.Device.Upload(t.keys, b.keys)
+	t.Device.Upload(t.lesson.Clean, b.clean)
 }
 
 // fetch brings the state up to date with the device.
 func (t *stepper) fetch() error {
 	s, d := t.state, t.Device
-	losses := make([]float32, t.lossSum.Len)
 	err := errors.Join(d.Download(s.weights, t.adam.Weights), d.Download(s.mean, t.adam.Mean),
-		d.Download(s.square, t.adam.Square), d.Download(s.average, t.adam.Average), d.Download(losses, t.lossSum))
+		d.Download(s.square, t.adam.Square), d.Download(s.average, t.adam.Average))
 	if err != nil || s.Step == t.fetched {
 		return err
+	}
+	sum, err := t.takeLoss()
+	if err != nil {
+		return err
+	}
+	earlier := t.fetched % s.Recipe.historyInterval() // steps that s.Loss already averages
+	s.Loss = (float64(earlier)*s.Loss + sum) / float64(earlier+s.Step-t.fetched)
+	t.fetched = s.Step
+	return nil
+}
+
+// takeLoss empties lossSum, and returns the sum of its batches' mean losses.
+func (t *stepper) takeLoss() (float64, error) {
+	losses := make([]float32, t.lossSum.Len)
+	if err := t.Device.Download(losses, t.lossSum); err != nil {
+		return 0, err
 	}
 	var sum float64
 	for _, loss := range losses {
 		sum += float64(loss)
 	}
 	if !(sum <= math.MaxFloat32) {
-		return errors.New("training diverged; start again with a lower rate")
+		return 0, errors.New("training diverged; start again with a lower rate")
 	}
-	s.Loss = sum / float64((s.Step-t.fetched)*t.lesson.Shape.Len())
-	t.fetched = s.Step
 	clear(losses)
-	d.Upload(t.lossSum, losses)
-	return nil
+	t.Device.Upload(t.lossSum, losses)
+	return sum / float64(t.lesson.Shape.Len()), nil
 }

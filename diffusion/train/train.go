@@ -13,8 +13,11 @@ import (
 	"github.com/visage/visage/sky"
 )
 
-// Options are the parts of a run that do not change its result.
+// Options are the parts of a run that do not change its weights.
 type Options struct {
+	// Validation are images for the validation loss, beside any that the state
+	// holds out. With none at all, it is measured on generated skies.
+	Validation []*sky.Image
 	// Checkpoint, unless nil, is called with the state every Interval, and
 	// when the context ends the run early. An error from it stops the run.
 	Checkpoint func(*State) error
@@ -23,9 +26,17 @@ type Options struct {
 }
 
 // Run trains on d from s.Step to the recipe's last step, and updates s. A run
-// that is stopped and resumed gives the same prior, to rounding.
+// that is stopped and resumed gives the same prior and history, to rounding.
 func Run(ctx context.Context, d device.Device, s *State, images []*sky.Image, o Options) error {
-	source, err := s.scenes(images)
+	training, held, err := s.Split(images)
+	if err != nil {
+		return err
+	}
+	source, err := s.scenes(training)
+	if err != nil {
+		return err
+	}
+	validation, err := s.validationSource(append(held, o.Validation...), training)
 	if err != nil {
 		return err
 	}
@@ -35,6 +46,11 @@ func Run(ctx context.Context, d device.Device, s *State, images []*sky.Image, o 
 		return fmt.Errorf("%w; train with a smaller batch or crop", err)
 	} else if err != nil {
 		return err
+	}
+	if len(s.History) == 0 {
+		if err := t.validate(validation); err != nil {
+			return err
+		}
 	}
 	save := func() error {
 		if err := t.fetch(); err != nil || o.Checkpoint == nil {
@@ -51,6 +67,11 @@ func Run(ctx context.Context, d device.Device, s *State, images []*sky.Image, o 
 			break
 		}
 		t.step(b)
+		if s.Step%s.Recipe.historyInterval() == 0 || s.Step == s.Recipe.Steps {
+			if err := t.validate(validation); err != nil {
+				return err
+			}
+		}
 		o.Progress.Report("training", s.Step, s.Recipe.Steps)
 		if o.Checkpoint != nil && time.Since(saved) >= o.Interval && s.Step < s.Recipe.Steps {
 			if err := save(); err != nil {
@@ -65,25 +86,33 @@ func Run(ctx context.Context, d device.Device, s *State, images []*sky.Image, o 
 		}
 		return ctx.Err()
 	}
-	return t.fetch()
+	return nil
 }
 
 // scenes returns the source of the run's scenes, and notes the images in the
 // record or, on resuming, checks them against it.
 func (s *State) scenes(images []*sky.Image) (*skies.Source, error) {
-	sum := crc32.NewIEEE()
-	for _, image := range images {
-		if err := binary.Write(sum, binary.LittleEndian, image.Pix); err != nil {
-			return nil, err
-		}
+	sum, err := checksum(images)
+	if err != nil {
+		return nil, err
 	}
-	if s.Step > 0 && s.ImageChecksum != sum.Sum32() {
+	if s.Step > 0 && s.ImageChecksum != sum {
 		return nil, fmt.Errorf("the checkpoint was trained on other images (%d of them); give those, in the same order, or start a new run", s.Images)
 	}
-	s.Images, s.ImageChecksum = len(images), sum.Sum32()
+	s.Images, s.ImageChecksum = len(images), sum
 	source := skies.New(images, s.Recipe.Generated, s.Recipe.Seed)
 	if source.Images() == 0 && s.Recipe.Generated < 1 {
 		return nil, errors.New("no image has a positive pixel; give images of the sky, or set generated to 1")
 	}
 	return source, nil
+}
+
+func checksum(images []*sky.Image) (uint32, error) {
+	sum := crc32.NewIEEE()
+	for _, image := range images {
+		if err := binary.Write(sum, binary.LittleEndian, image.Pix); err != nil {
+			return 0, err
+		}
+	}
+	return sum.Sum32(), nil
 }
