@@ -13,21 +13,25 @@ import (
 func init() { register(newPriorCommand) }
 
 func newPriorCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "prior", Short: "Inspect a diffusion prior"}
+	cmd := &cobra.Command{Use: "prior", Short: "Inspect a diffusion prior, draw skies from it, or show the forward process"}
 	cmd.AddCommand(&cobra.Command{
 		Use:   "info [PRIOR.safetensors]",
 		Short: "Say how a prior, by default the built-in one, was trained, and on whose data",
 		Args:  cobra.MaximumNArgs(1),
 		RunE:  runPriorInfo,
-	})
+	}, newPriorSampleCommand(), newPriorDiffuseCommand())
 	return cmd
 }
 
-func runPriorInfo(cmd *cobra.Command, args []string) error {
-	path := diffusion.BuiltIn
+func priorArgument(args []string) string {
 	if len(args) > 0 {
-		path = args[0]
+		return args[0]
 	}
+	return diffusion.BuiltIn
+}
+
+func runPriorInfo(cmd *cobra.Command, args []string) error {
+	path := priorArgument(args)
 	prior, err := diffusion.LoadPrior(path)
 	if err != nil {
 		return err
@@ -43,7 +47,7 @@ func runPriorInfo(cmd *cobra.Command, args []string) error {
 	for r := &record; r != nil; r, label = r.Parent, "Started from" {
 		recipe := r.Recipe
 		t.row(label, fmt.Sprintf("%d of %d steps, each %d scenes of %d², at rate %g with seed %d", r.Step, recipe.Steps, recipe.Batch, recipe.Crop, recipe.Rate, recipe.Seed))
-		t.row("", fmt.Sprintf("%d images, and %.0f%% generated skies; last loss %.4g", r.Images, 100*recipe.Generated, r.Loss))
+		t.row("", fmt.Sprintf("%d images, and %.0f%% generated skies; last %s", r.Images, 100*recipe.Generated, describeLosses(r)))
 		if r.Credit != "" {
 			t.row("", r.Credit)
 		}

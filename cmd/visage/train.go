@@ -7,27 +7,28 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/visage/visage/diffusion"
 	"github.com/visage/visage/diffusion/train"
-	"github.com/visage/visage/diffusion/unet"
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/imaging"
 	"github.com/visage/visage/internal/atomicfile"
-	"github.com/visage/visage/internal/options"
 	"github.com/visage/visage/sky"
 )
 
 func init() { register(newTrainCommand) }
 
-const checkpointSuffix = ".checkpoint"
+const checkpointSuffix, lossSuffix = ".checkpoint", ".loss.png"
 
 // trainFlags are the flags that are not part of the recipe.
 type trainFlags struct {
 	from, credit string
+	validate     []string
+	holdOut      float64
 	resume       bool
 	interval     time.Duration
 }
@@ -45,6 +46,18 @@ func hardwareOf(config imaging.Config, preset string) (hardware, error) {
 	return hardware{s.Device, s.CUDALibraries}, err
 }
 
+func addHardwareFlags(cmd *cobra.Command) {
+	addOptionFlags(cmd, new(imaging.DefaultSettings()), "device", "cuda-libraries")
+}
+
+func openHardware(cmd *cobra.Command) (diffusion.Device, error) {
+	where, err := resolve(cmd, hardwareOf)
+	if err != nil {
+		return nil, err
+	}
+	return diffusion.OpenDevice(where.Device, where.Libraries)
+}
+
 func newTrainCommand() *cobra.Command {
 	var flags trainFlags
 	cmd := &cobra.Command{
@@ -52,17 +65,24 @@ func newTrainCommand() *cobra.Command {
 		Short: "Train a diffusion prior on FITS images and generated skies",
 		Long: `Train a diffusion prior on FITS images or cubes, mixed with generated skies.
 
+The validation loss is measured on the images of --validate, on the share that
+--hold-out keeps back, or else on generated skies. PRIOR.safetensors.loss.png
+plots it with the training loss.
+
 The run is saved in PRIOR.safetensors.checkpoint at intervals and when it is
 interrupted. Repeat the command with --resume to go on from there.`,
 		Example: `  visage train galaxies.fits -o mine.safetensors
+  visage train galaxies.fits -o mine.safetensors --from built-in --hold-out 0.1
   visage train galaxies.fits -o mine.safetensors --resume`,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return runTrain(cmd, inputs, flags) },
 	}
 	addOutputFlags(cmd, "the prior to write")
 	recipe, _ := imaging.DefaultConfig().Recipe("") // no preset, so no error
-	settings := imaging.DefaultSettings()
 	addOptionFlags(cmd, &recipe)
-	addOptionFlags(cmd, &settings, "device", "cuda-libraries")
+	addHardwareFlags(cmd)
+	cmd.Flags().StringArrayVar(&flags.validate, "validate", nil, "a FITS image or cube for the validation loss; repeat the flag for more")
+	cmd.Flags().Float64Var(&flags.holdOut, "hold-out", 0, "share of the images to keep out of training, for the validation loss")
+	cmd.MarkFlagsMutuallyExclusive("validate", "hold-out")
 	cmd.Flags().StringVar(&flags.from, "from", "", "start from this prior, or from built-in, and keep its architecture")
 	cmd.Flags().StringVar(&flags.credit, "credit", "", "credit and terms of the images, to store in the prior")
 	cmd.Flags().BoolVar(&flags.resume, "resume", false, "go on from the checkpoint, with the recipe that it holds")
@@ -76,39 +96,38 @@ func runTrain(cmd *cobra.Command, inputs []string, flags trainFlags) error {
 	if err != nil {
 		return err
 	}
-	recipe, err := resolve(cmd, imaging.Config.Recipe)
-	if err != nil {
-		return err
-	}
-	where, err := resolve(cmd, hardwareOf)
-	if err != nil {
-		return err
-	}
-	checkpoint := output + checkpointSuffix
-	state, err := firstState(cmd, recipe, flags, checkpoint)
+	checkpoint, plot := output+checkpointSuffix, output+lossSuffix
+	state, err := firstState(cmd, flags, checkpoint)
 	if err != nil {
 		return err
 	}
 	state.Credit = cmp.Or(flags.credit, state.Credit)
-	outputs := []string{output, checkpoint}
+	outputs := []string{output, plot, checkpoint}
 	if flags.resume {
-		outputs = outputs[:1]
+		outputs = outputs[:2]
 	}
-	if err := checkOutputs(cmd, outputs, append(inputs, flags.from)); err != nil {
+	if err := checkOutputs(cmd, outputs, slices.Concat(inputs, flags.validate, []string{flags.from})); err != nil {
 		return err
 	}
 	if len(inputs) == 0 && state.Recipe.Generated < 1 {
 		return usageError(cmd, "give FITS images to train on, or --generated 1 to use generated skies alone")
 	}
-	var images []*sky.Image
-	for _, input := range inputs {
-		cube, err := fits.ReadImage(input)
-		if err != nil {
-			return err
-		}
-		images = append(images, cube.StokesI()...)
+	images, err := readPlanes(inputs)
+	if err != nil {
+		return err
 	}
-	d, err := diffusion.OpenDevice(where.Device, where.Libraries)
+	training, _, err := state.Split(images)
+	if err != nil {
+		return err
+	}
+	validation, err := readPlanes(flags.validate)
+	if err != nil {
+		return err
+	}
+	if len(flags.validate) > 0 && len(validation) == 0 {
+		return errors.New("the files of --validate have no Stokes I plane: give images of total intensity")
+	}
+	d, err := openHardware(cmd)
 	if err != nil {
 		return err
 	}
@@ -116,14 +135,14 @@ func runTrain(cmd *cobra.Command, inputs []string, flags trainFlags) error {
 
 	out := cmd.OutOrStdout()
 	fmt.Fprintf(out, "Training %d parameters on %s, with %d images, from step %d to %d\n",
-		len(state.Model().Weights), d.Name(), len(images), state.Step, state.Recipe.Steps)
+		len(state.Model().Weights), d.Name(), len(training), state.Step, state.Recipe.Steps)
 	progress, finish := newProgress(cmd)
 	save := func(s *train.State) error {
 		finish()
-		fmt.Fprintf(out, "Step %d: loss %.5g\n", s.Step, s.Loss)
+		fmt.Fprintf(out, "Step %d: %s\n", s.Step, describeLosses(&s.Record))
 		return atomicfile.Write(checkpoint, true, s.WriteCheckpoint)
 	}
-	err = train.Run(cmd.Context(), d, state, images, train.Options{Checkpoint: save, Interval: flags.interval, Progress: progress})
+	err = train.Run(cmd.Context(), d, state, images, train.Options{Validation: validation, Checkpoint: save, Interval: flags.interval, Progress: progress})
 	finish()
 	if errors.Is(err, context.Canceled) {
 		fmt.Fprintf(out, "Saved %s; add --resume to go on\n", checkpoint)
@@ -131,62 +150,27 @@ func runTrain(cmd *cobra.Command, inputs []string, flags trainFlags) error {
 	if err != nil {
 		return err
 	}
-	overwrite, _ := cmd.Flags().GetBool("overwrite")
-	if err := atomicfile.Write(output, overwrite, state.WritePrior); err != nil {
+	// A late Ctrl-C must not cost a finished run.
+	err = writeTogether(context.WithoutCancel(cmd.Context()), overwriteFlag(cmd), outputFile{output, state.WritePrior}, outputFile{plot, lossPlot(&state.Record)})
+	if err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "Step %d: loss %.5g\nWrote %s\n", state.Step, state.Loss, output)
+	fmt.Fprintf(out, "Step %d: %s\nWrote %s and %s\n", state.Step, describeLosses(&state.Record), output, plot)
 	if err := os.Remove(checkpoint); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
 }
 
-// firstState resumes from the checkpoint, or starts a run that will write it.
-func firstState(cmd *cobra.Command, recipe train.Recipe, flags trainFlags, checkpoint string) (*train.State, error) {
-	if flags.resume {
-		return resumedState(cmd, recipe, checkpoint)
-	}
-	if overwrite, _ := cmd.Flags().GetBool("overwrite"); !overwrite {
-		if _, err := os.Lstat(checkpoint); err == nil {
-			return nil, fmt.Errorf("%s holds an unfinished run: give --resume to go on, or --overwrite to start again", checkpoint)
-		}
-	}
-	var parent *unet.File
-	if flags.from != "" {
-		var err error
-		if parent, err = diffusion.LoadPrior(flags.from); err != nil {
+// readPlanes returns the planes of total intensity in FITS images and cubes.
+func readPlanes(paths []string) ([]*sky.Image, error) {
+	var planes []*sky.Image
+	for _, path := range paths {
+		cube, err := fits.ReadImage(path)
+		if err != nil {
 			return nil, err
 		}
+		planes = append(planes, cube.StokesI()...)
 	}
-	state, err := train.Start(recipe, parent)
-	if err != nil {
-		return nil, err
-	}
-	return state, checkRecipeFlags(cmd, recipe, state.Recipe, flags.from)
-}
-
-func resumedState(cmd *cobra.Command, recipe train.Recipe, checkpoint string) (*train.State, error) {
-	file, err := unet.ReadFile(checkpoint)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no checkpoint %s: leave out --resume to start a run", checkpoint)
-	} else if err != nil {
-		return nil, err
-	}
-	state, err := train.Resume(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", checkpoint, err)
-	}
-	return state, checkRecipeFlags(cmd, recipe, state.Recipe, checkpoint)
-}
-
-// checkRecipeFlags refuses a flag that the stored file overrules.
-func checkRecipeFlags(cmd *cobra.Command, asked, used train.Recipe, file string) error {
-	stored := options.Of(&used)
-	for i, option := range options.Of(&asked) {
-		if cmd.Flags().Changed(option.Key) && option.String() != stored[i].String() {
-			return fmt.Errorf("--%s is %s, but %s has %s: leave the flag out, or start a new run", option.Key, option, file, stored[i])
-		}
-	}
-	return nil
+	return planes, nil
 }
