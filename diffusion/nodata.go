@@ -23,7 +23,10 @@ type NoData struct {
 }
 
 // The range of NoData.SNR: from a clear detection to the brightest training scene.
-const MinSNR, MaxSNR = 10, 60000
+const (
+	MinSNR = 10
+	MaxSNR = 60000
+)
 
 const (
 	// firstSNR is that of the faintest training scene. It is lost in the noise,
