@@ -13,7 +13,12 @@ import (
 func init() { register(newPriorCommand) }
 
 func newPriorCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "prior", Short: "Inspect a diffusion prior, draw skies from it, or show the forward process"}
+	cmd := &cobra.Command{
+		Use:   "prior",
+		Short: "Inspect a diffusion prior, draw skies from it, or show the forward process",
+		Args:  cobra.NoArgs, // with RunE, makes a misspelt subcommand an error
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
 	cmd.AddCommand(&cobra.Command{
 		Use:   "info [PRIOR.safetensors]",
 		Short: "Say how a prior, by default the built-in one, was trained, and on whose data",

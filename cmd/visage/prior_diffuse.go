@@ -86,6 +86,7 @@ func runPriorDiffuse(cmd *cobra.Command, input string, s diffuseSettings) error 
 	if err := s.validate(); err != nil {
 		return err
 	}
+	s.Timesteps = slices.Compact(slices.Sorted(slices.Values(s.Timesteps)))
 	run := &forwardRun{Version: forwardSummaryVersion, Program: visage.Version(), Input: input, Settings: s}
 	files := []outputFile{
 		{prefix + "-forward.png", run.writePanels}, {prefix + "-convergence.png", run.writePlots},

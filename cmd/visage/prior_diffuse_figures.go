@@ -1,10 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/visage/visage/diffusion"
 	"github.com/visage/visage/imaging/report"
@@ -37,14 +35,16 @@ func (r *forwardRun) writePlots(w io.Writer) error {
 	copies, rms := report.Axis{Label: "Copies, M", Log: true}, report.Axis{Label: "rms error over the peak", Log: true}
 	timestep := report.Axis{Label: "Timestep, t"}
 	clipped := r.againstCopies("closed form", func(e diffusion.MeanError) diffusion.Measurement { return e.Clipped })
-	for i := range r.Timesteps {
+	shrinkage := r.againstTimestep("√ᾱ", func(c *diffusion.Copies) diffusion.Measurement { return c.Shrinkage })
+	for i, c := range r.Timesteps {
+		shrinkage[0].Error = append(shrinkage[0].Error, c.ShrinkageError)
 		clipped[i].Label = "" // the first plot names them, and these lines leave no room
 	}
 	return report.Chart{Title: "The mean of noisy copies", Subtitle: r.Input, Rows: [][]report.Plot{{
 		{Title: "It returns to the image", X: copies, Y: rms, Lines: r.againstCopies("σ/√M", func(e diffusion.MeanError) diffusion.Measurement { return e.Plain })},
 		{Title: "Clipped to [0, 1], it stops short", X: copies, Y: rms, Lines: clipped},
 	}, {
-		{Title: "Shrinkage", X: timestep, Y: report.Axis{Label: "Slope against the image"}, Lines: r.againstTimestep("√ᾱ", func(c *diffusion.Copies) diffusion.Measurement { return c.Shrinkage })},
+		{Title: "Shrinkage", X: timestep, Y: report.Axis{Label: "Slope against the image"}, Lines: shrinkage},
 		{Title: "Bias from clipping", X: timestep, Y: report.Axis{Label: "Mean over pixels, over the peak"}, Lines: r.againstTimestep("closed form", func(c *diffusion.Copies) diffusion.Measurement { return c.ClipBias })},
 	}}}.WritePNG(w)
 }
@@ -67,7 +67,7 @@ func (r *forwardRun) againstCopies(form string, of func(diffusion.MeanError) dif
 
 func (r *forwardRun) againstTimestep(form string, of func(*diffusion.Copies) diffusion.Measurement) []report.Line {
 	measured, expected := report.Line{Label: "measured"}, report.Line{Label: form, Dashed: true}
-	for _, c := range slices.SortedFunc(slices.Values(r.Timesteps), func(a, b *diffusion.Copies) int { return cmp.Compare(a.Timestep, b.Timestep) }) {
+	for _, c := range r.Timesteps {
 		addPoint(&measured, c.Timestep, of(c).Measured)
 		addPoint(&expected, c.Timestep, of(c).Expected)
 	}

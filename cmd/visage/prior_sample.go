@@ -60,7 +60,7 @@ cube PREFIX-samples.fits, and its first twelve planes as PREFIX-samples.png.`,
 	addOutputFlags(cmd, "prefix of the files to write, such as out/prior")
 	cmd.Flags().IntVar(&s.Size, "size", 64, "pixels a side")
 	cmd.Flags().IntVar(&s.Samples, "samples", shownSamples, "skies to draw")
-	cmd.Flags().IntVar(&s.Steps, "steps", 100, "noise levels that each sky passes through; fewer give smoother skies")
+	cmd.Flags().IntVar(&s.Steps, "steps", 100, "noise levels that each sky passes through")
 	cmd.Flags().Float64Var(&s.SNR, "snr", 2000, "a sky's root sum of squares over the last noise level; more gives fainter detail")
 	cmd.Flags().Uint64Var(&s.Seed, "seed", 1, "the same seed gives the same skies")
 	addHardwareFlags(cmd)

@@ -28,6 +28,7 @@ const checkpointSuffix, lossSuffix = ".checkpoint", ".loss.png"
 type trainFlags struct {
 	from, credit string
 	validate     []string
+	inputs       int // how many arguments come before --validate
 	holdOut      float64
 	resume       bool
 	interval     time.Duration
@@ -72,6 +73,7 @@ plots it with the training loss.
 The run is saved in PRIOR.safetensors.checkpoint at intervals and when it is
 interrupted. Repeat the command with --resume to go on from there.`,
 		Example: `  visage train galaxies.fits -o mine.safetensors
+  visage train train/*.fits -o mine.safetensors --validate valid/*.fits
   visage train galaxies.fits -o mine.safetensors --from built-in --hold-out 0.1
   visage train galaxies.fits -o mine.safetensors --resume`,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return runTrain(cmd, inputs, flags) },
@@ -80,7 +82,13 @@ interrupted. Repeat the command with --resume to go on from there.`,
 	recipe, _ := imaging.DefaultConfig().Recipe("") // no preset, so no error
 	addOptionFlags(cmd, &recipe)
 	addHardwareFlags(cmd)
-	cmd.Flags().StringArrayVar(&flags.validate, "validate", nil, "a FITS image or cube for the validation loss; repeat the flag for more")
+	cmd.Flags().Func("validate", "`FILES` for the validation loss: this one and all that follow", func(path string) error {
+		if flags.validate == nil {
+			flags.inputs = cmd.Flags().NArg() // those parsed so far
+		}
+		flags.validate = append(flags.validate, path)
+		return nil
+	})
 	cmd.Flags().Float64Var(&flags.holdOut, "hold-out", 0, "share of the images to keep out of training, for the validation loss")
 	cmd.MarkFlagsMutuallyExclusive("validate", "hold-out")
 	cmd.Flags().StringVar(&flags.from, "from", "", "start from this prior, or from built-in, and keep its architecture")
@@ -96,6 +104,9 @@ func runTrain(cmd *cobra.Command, inputs []string, flags trainFlags) error {
 	if err != nil {
 		return err
 	}
+	if flags.validate != nil { // a shell's val/*.fits must not end up in training
+		inputs, flags.validate = inputs[:flags.inputs], append(flags.validate, inputs[flags.inputs:]...)
+	}
 	checkpoint, plot := output+checkpointSuffix, output+lossSuffix
 	state, err := firstState(cmd, flags, checkpoint)
 	if err != nil {
@@ -110,7 +121,7 @@ func runTrain(cmd *cobra.Command, inputs []string, flags trainFlags) error {
 		return err
 	}
 	if len(inputs) == 0 && state.Recipe.Generated < 1 {
-		return usageError(cmd, "give FITS images to train on, or --generated 1 to use generated skies alone")
+		return usageError(cmd, "give FITS images to train on, before any --validate, or --generated 1 to use generated skies alone")
 	}
 	images, err := readPlanes(inputs)
 	if err != nil {
