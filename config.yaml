@@ -2,7 +2,7 @@
 # only the keys that you change. Each key is also a flag of the same name.
 version: 1
 
-# dirty, hogbom, multiscale or ddrm. ddrm runs CLEAN too, as its baseline.
+# dirty, hogbom, multiscale, iuwt or ddrm. ddrm runs CLEAN too, as its baseline.
 method: ddrm
 
 # --- The grid and the weights ---

@@ -12,7 +12,7 @@ import (
 // of config.yaml, which explains it, and a flag of visage image. The tag
 // "zero" says what a field's zero value means.
 type Settings struct {
-	Method string `mapstructure:"method" oneof:"dirty hogbom multiscale ddrm" help:"how to deconvolve"`
+	Method string `mapstructure:"method" oneof:"dirty hogbom multiscale iuwt ddrm" help:"how to deconvolve"`
 
 	Size     int       `mapstructure:"size" zero:"auto" help:"pixels a side"`
 	Cell     sky.Angle `mapstructure:"cell" zero:"auto" help:"pixel size, such as 0.1mas"`

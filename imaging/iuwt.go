@@ -1,0 +1,109 @@
+package imaging
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/visage/visage/clean"
+	"github.com/visage/visage/internal/fft"
+	"github.com/visage/visage/sky"
+	"github.com/visage/visage/sparse"
+)
+
+func init() {
+	register("iuwt", iuwt)
+	methodTitles["iuwt"] = "Wavelets"
+}
+
+const (
+	iuwtIterations = 120 // in each round
+	// iuwtDepth is the threshold, over the noise. It is held for iuwtRounds,
+	// each of which gives sources more of their flux back.
+	iuwtDepth, iuwtRounds = 3, 3
+	// The smoothness is sharpPeak times the noise over the peak, within these limits.
+	sharpPeak, leastSmoothness, mostSmoothness = 300, 1, 8
+)
+
+// iuwt is compressed sensing with wavelets. Multi-scale CLEAN runs first, to
+// measure the noise and to give the solver its start.
+func iuwt(ctx context.Context, j *job) error {
+	started := time.Now()
+	cleaned, fit, err := j.deconvolve(ctx, true)
+	if err != nil {
+		return err
+	}
+	peak := j.Dirty.Peak()
+	if cleaned.Components == 0 || !(peak > 0) {
+		r, err := j.reconstruct(ctx, "iuwt", sky.NewImage(j.Grid), started)
+		if err == nil {
+			r.Stop = "it found no emission"
+			j.warn("no emission stands above the noise and the threshold, so the model is empty: check the field and its calibration")
+		}
+		return err
+	}
+	if j.NoiseScales == nil {
+		j.NoiseScales = noiseScales(fit)
+	}
+	noise := max(clean.Noise(cleaned.Residual), j.settings.Accuracy/10*peak)
+	h, err := j.normal(ctx)
+	if err != nil {
+		return err
+	}
+	solver := sparse.NewIUWT(j.Dirty, h, min(mostSmoothness, max(leastSmoothness, sharpPeak*noise/peak)))
+	solver.Support, solver.Model = onSky(j.mask, j.Grid), cleaned.Model.Clone()
+	last, iterations := max(iuwtDepth*noise, float64(j.settings.Threshold)), 0
+	for round := range iuwtRounds {
+		j.progress.Report("wavelets", round, iuwtRounds)
+		n, err := solveAt(ctx, solver, h, j.residual, last, iuwtIterations)
+		if err != nil {
+			return err
+		}
+		iterations += n
+	}
+	j.progress.Report("wavelets", iuwtRounds, iuwtRounds)
+	r, err := j.reconstruct(ctx, "iuwt", solver.Model, started)
+	if err != nil {
+		return err
+	}
+	r.Iterations, r.MajorCycles, r.Stop = iterations, iuwtRounds, fmt.Sprintf("it solved for a threshold of %s/beam", sky.Flux(last))
+	if rms, _ := clean.Measure(cleaned.Residual); r.ResidualRMS > poorResidual*max(rms, noise) && j.settings.Threshold == 0 {
+		j.warn("the wavelets' residual is %.1f times CLEAN's, since their model cannot be negative and bright cores need that: use --method multiscale", r.ResidualRMS/rms)
+	}
+	return nil
+}
+
+// normal returns the convolution with the PSF.
+func (j *job) normal(ctx context.Context) (sparse.Operator, error) {
+	psf, err := j.operator.DoubledPSF(ctx)
+	if err != nil {
+		return nil, err
+	}
+	width, height := fft.GoodSize(psf.Width), fft.GoodSize(psf.Height)
+	convolver := fft.NewConvolver(j.Grid.Width, j.Grid.Height, width, height)
+	spectrum := convolver.NewSpectrum(fft.KernelGain(psf.Pix, psf.Width, psf.Height, width, height))
+	return func(dst, src []float32) { convolver.Apply(dst, src, spectrum) }, nil
+}
+
+// A residualFunc returns the dirty image of the data minus a model.
+type residualFunc func(ctx context.Context, model *sky.Image) (*sky.Image, error)
+
+func (j *job) residual(ctx context.Context, model *sky.Image) (*sky.Image, error) {
+	residual, _, err := j.operator.Residual(ctx, model)
+	return residual, err
+}
+
+// solveAt runs a solver at one threshold. Unless residual is nil, it first
+// corrects the dirty image for what h misses, as a major cycle does.
+func solveAt(ctx context.Context, solver *sparse.Solver, h sparse.Operator, residual residualFunc, threshold float64, limit int) (int, error) {
+	if residual != nil {
+		left, err := residual(ctx, solver.Model)
+		if err != nil {
+			return 0, err
+		}
+		response := sky.NewImage(left.Grid)
+		h(response.Pix, solver.Model.Pix)
+		solver.Dirty = plus(left, 1, response)
+	}
+	return solver.Solve(ctx, threshold, limit)
+}
