@@ -1,0 +1,145 @@
+package imaging
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/visage/visage/clean"
+	"github.com/visage/visage/diffusion"
+	"github.com/visage/visage/fits"
+	"github.com/visage/visage/internal/fft"
+	"github.com/visage/visage/sky"
+	"github.com/visage/visage/sparse"
+)
+
+// ReadUVMask returns an Experiment's UVMask from a FITS image. Blank pixels
+// count as not measured.
+func ReadUVMask(path string) (*sky.Image, error) {
+	cube, err := fits.ReadImage(path)
+	if err != nil {
+		return nil, err
+	}
+	plane, err := cube.Plane()
+	if err == nil {
+		plane = fits.Scaled(plane, 1)
+		err = checkUVMask(plane)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return plane, nil
+}
+
+func checkUVMask(mask *sky.Image) error {
+	if side := mask.Width; mask.Height != side || side < MinSize || fft.GoodSize(side) != side {
+		return fmt.Errorf("the uv mask is %d × %d, but must be square, with a side of %d or more that has no prime factor above 5", side, mask.Height, MinSize)
+	}
+	if !slices.ContainsFunc(mask.Pix, isSet) {
+		return errors.New("the uv mask is all zeros: mark the measured modes with ones")
+	}
+	return nil
+}
+
+// maskInstrument is the DDRM paper's: white noise is added to the sky, and a
+// mask applied to its Fourier transform.
+type maskInstrument struct {
+	Experiment
+	sampler   diffusion.Sampler
+	convolver *fft.Convolver
+	spectrum  *fft.Spectrum // of the PSF
+	psf       *sky.Image    // repeated to twice the sides
+	share     float64       // of the modes that are measured
+}
+
+func newMaskInstrument(e Experiment) (*maskInstrument, error) {
+	if err := checkUVMask(e.UVMask); err != nil {
+		return nil, err
+	}
+	side := e.UVMask.Width
+	m := &maskInstrument{Experiment: e, convolver: fft.NewConvolver(side, side, side, side)}
+	gain := sky.NewImage(e.UVMask.Grid)
+	for i, v := range e.UVMask.Pix {
+		if kx, ky := i%side-side/2, i/side-side/2; isSet(v) {
+			gain.Row((side + ky) % side)[(side+kx)%side], gain.Row((side - ky) % side)[(side-kx)%side] = 1, 1
+		}
+	}
+	m.share = float64(clean.Flux(gain)) / float64(gain.Len())
+	m.spectrum = m.convolver.NewSpectrum(fits.Scaled(gain, 1/m.share).Pix)
+
+	response := sky.NewImage(gain.Grid)
+	response.Pix[0] = 1
+	m.blur(response.Pix, response.Pix)
+	m.psf = sky.NewImage(sky.Grid{Width: 2 * side, Height: 2 * side, Cell: sky.Arcsec})
+	for i := range m.psf.Pix {
+		m.psf.Pix[i] = response.At(i%side, i/(2*side)%side)
+	}
+
+	prior, err := diffusion.LoadPrior(e.Settings.Prior)
+	if err != nil {
+		return nil, err
+	}
+	m.sampler.Prior = &prior.Model
+	m.sampler.Device, err = diffusion.OpenDevice(e.Settings.Device, e.Settings.CUDALibraries)
+	return m, err
+}
+
+func (m *maskInstrument) close() { _ = m.sampler.Device.Close() } // the samples are on the host by then
+
+func (m *maskInstrument) blur(dst, src []float32) { m.convolver.Apply(dst, src, m.spectrum) }
+
+func (m *maskInstrument) observe(_ context.Context, truth *sky.Image, number int, noise float64) (observation, error) {
+	noisy := truth.Clone()
+	noisy.Cell = m.psf.Cell // CLEAN fits a beam, which needs some cell
+	random := rand.New(rand.NewPCG(m.Settings.Seed, uint64(number)))
+	for i := range noisy.Pix {
+		noisy.Pix[i] += float32(noise * random.NormFloat64())
+	}
+	return maskObservation{m, noisy, noise, m.seedOf(number)}, nil
+}
+
+// seedOf gives each sky a seed that no sky has under another Settings.Seed.
+func (e Experiment) seedOf(number int) uint64 { return (e.Settings.Seed-1)<<32 + uint64(number) }
+
+type maskObservation struct {
+	*maskInstrument
+	noisy *sky.Image // whose measured modes are the data
+	noise float64
+	seed  uint64
+}
+
+func (o maskObservation) sample(ctx context.Context, t Trial) (*sky.Image, error) {
+	data := &diffusion.Gridded{Mask: o.UVMask, Image: o.noisy, Peak: 1, Eta: o.Eta}
+	if t.Told == toldTrue {
+		data.Noise = o.noise
+	}
+	sampler := o.sampler
+	sampler.Steps, sampler.Schedule, sampler.Seed = t.Steps, diffusion.Schedule(t.Schedule), o.seed
+	samples := newMoments(o.noisy.Grid)
+	err := sampler.Sample(ctx, data, o.Samples, samples.add)
+	return samples.average(), err
+}
+
+func (o maskObservation) view(context.Context, string) (*dirtyView, error) {
+	v := &dirtyView{dirty: sky.NewImage(o.noisy.Grid), noise: o.noise / math.Sqrt(o.share), settings: o.Settings}
+	o.blur(v.dirty.Pix, o.noisy.Pix)
+	v.normal = func(context.Context) (sparse.Operator, error) { return o.blur, nil }
+	v.clean = func(ctx context.Context, s Settings) (*clean.Result, error) {
+		settings := clean.Settings{
+			MaxComponents: s.Niter, Gain: s.Gain, MajorGain: s.MGain, Threshold: s.Threshold,
+			AutoThreshold: s.AutoThreshold, AutoMask: s.AutoMask, ThermalNoise: max(v.noise, exactNoise*v.dirty.Peak()),
+		}
+		if s.Method == "multiscale" {
+			settings.Scales = clean.AutoScales(v.dirty.Grid, o.psf.Reframe(v.dirty.Width, v.dirty.Height))
+		}
+		return clean.Deconvolve(ctx, v.dirty, o.psf, func(_ context.Context, model *sky.Image) (*sky.Image, float64, error) {
+			residual := plus(o.noisy, -1, model)
+			o.blur(residual.Pix, residual.Pix)
+			return residual, 0, nil
+		}, settings, nil)
+	}
+	return v, nil
+}

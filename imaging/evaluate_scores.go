@@ -1,0 +1,126 @@
+package imaging
+
+import (
+	"math"
+	"sort"
+	"time"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/visage/visage/imaging/metrics"
+	"github.com/visage/visage/internal/options"
+	"github.com/visage/visage/sky"
+)
+
+// EvaluationVersion is the version of an Evaluation's JSON. Adding a key does not change it.
+const EvaluationVersion = 1
+
+// Evaluation is the outcome of an Experiment.
+type Evaluation struct {
+	Version int    `json:"version"`
+	Program string `json:"visage"`
+	// Inputs and UVMask name the files, for the record. The caller sets them.
+	Inputs   []string       `json:"inputs"`
+	UVMask   string         `json:"uv_mask,omitempty"`
+	Settings map[string]any `json:"settings"`
+	Skies    []int          `json:"skies"` // those that were scored, counted from 0
+	Rows     []TrialScores  `json:"rows"`
+}
+
+// Estimate is a mean over the skies. Value is nil if no sky defines it, and
+// Error, its standard error, if fewer than two do.
+type Estimate struct {
+	Value *float64 `json:"value"`
+	Error *float64 `json:"error"`
+}
+
+// TrialScores are a trial's scores against the truth. SNR and the flux errors
+// leave out blank skies.
+type TrialScores struct {
+	Trial
+	MSE Estimate `json:"mse"`
+	// PSNR is −10·log₁₀ of the mean MSE, and so not the mean of the skies' own.
+	PSNR              Estimate        `json:"psnr_db"`
+	SNR               Estimate        `json:"snr_db"`
+	SSIM              Estimate        `json:"ssim"`
+	FluxError         Estimate        `json:"flux_error"` // as a share of the true flux, with its sign
+	AbsoluteFluxError Estimate        `json:"absolute_flux_error"`
+	Time              Estimate        `json:"time_s"`
+	ByBrightness      []BrightnessBin `json:"by_brightness"`
+	SkyMSE            []float64       `json:"mse_by_sky"`
+}
+
+// BrightnessBin is the error of the pixels whose true value is above the
+// previous bin's UpTo, and at most this one's. Bias and RMS are nil if there are none.
+type BrightnessBin struct {
+	UpTo   float64  `json:"up_to"`
+	Pixels int      `json:"pixels"`
+	Bias   *float64 `json:"bias"`
+	RMS    *float64 `json:"rms"`
+}
+
+var brightnessEdges = [...]float64{0, 0.01, 0.03, 0.1, 0.3, 1}
+
+// tally gathers one trial's scores, sky by sky.
+type tally struct {
+	mse, snr, ssim, flux, absoluteFlux, seconds []float64
+
+	bins [len(brightnessEdges)]struct{ pixels, sum, squares float64 }
+}
+
+func (t *tally) add(model, truth *sky.Image, elapsed time.Duration) {
+	t.mse, t.ssim = append(t.mse, metrics.MSE(model, truth)), append(t.ssim, metrics.SSIM(model, truth, 1))
+	t.seconds = append(t.seconds, elapsed.Seconds())
+	if truth.Peak() > 0 {
+		flux := metrics.FluxError(model, truth)
+		t.snr, t.flux, t.absoluteFlux = append(t.snr, metrics.SNR(model, truth)), append(t.flux, flux), append(t.absoluteFlux, math.Abs(flux))
+	}
+	for i, v := range truth.Pix {
+		bin := &t.bins[sort.SearchFloat64s(brightnessEdges[:], min(1, float64(v)))]
+		miss := float64(model.Pix[i] - v)
+		bin.pixels, bin.sum, bin.squares = bin.pixels+1, bin.sum+miss, bin.squares+miss*miss
+	}
+}
+
+func (t *tally) row(trial Trial) TrialScores {
+	mse, spread := meanAndError(t.mse)
+	row := TrialScores{
+		Trial: trial, MSE: estimateOf(mse, spread), PSNR: estimateOf(-10*math.Log10(mse), 10/math.Ln10*spread/mse),
+		SNR: estimateOf(meanAndError(t.snr)), SSIM: estimateOf(meanAndError(t.ssim)),
+		FluxError: estimateOf(meanAndError(t.flux)), AbsoluteFluxError: estimateOf(meanAndError(t.absoluteFlux)),
+		Time: estimateOf(meanAndError(t.seconds)), SkyMSE: t.mse,
+	}
+	for i, bin := range t.bins {
+		row.ByBrightness = append(row.ByBrightness, BrightnessBin{
+			brightnessEdges[i], int(bin.pixels), ifFinite(bin.sum / bin.pixels), ifFinite(math.Sqrt(bin.squares / bin.pixels)),
+		})
+	}
+	return row
+}
+
+// meanAndError gives NaN for what too few values leave undefined.
+func meanAndError(values []float64) (mean, standardError float64) {
+	mean, deviation := stat.MeanStdDev(values, nil)
+	return mean, stat.StdErr(deviation, float64(len(values)))
+}
+
+func estimateOf(value, standardError float64) Estimate {
+	return Estimate{ifFinite(value), ifFinite(standardError)}
+}
+
+// record returns the settings as flags and config files spell them.
+func (e Experiment) record() map[string]any {
+	values := func(settings any) map[string]any {
+		byKey := map[string]any{}
+		for _, option := range options.Of(settings) {
+			byKey[option.Key] = option.Value()
+		}
+		return byKey
+	}
+	record := values(&e)
+	record["image"] = values(&e.Settings)
+	if e.UVMask == nil {
+		record["simulate"] = values(&e.Simulation)
+	}
+	return record
+}
