@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 
 	"github.com/visage/visage/clean"
 	"github.com/visage/visage/imaging/simulate"
@@ -50,11 +49,12 @@ func (o arrayObservation) sample(ctx context.Context, t Trial) (*sky.Image, erro
 	if err != nil {
 		return nil, err
 	}
-	switch t.Told {
-	case toldTrue:
-		j.NoiseScales = []float64{math.Pow(o.weighted/cmp.Or(o.noise, noNoise), 2)}
-	case toldNone:
-		j.NoiseScales = []float64{math.Pow(o.weighted/noNoise, 2)}
+	if t.Told != toldEstimated {
+		told := noNoise
+		if t.Told == toldTrue && o.noise > 0 {
+			told = o.noise
+		}
+		j.NoiseScales = []float64{o.weighted * o.weighted / (told * told)}
 	}
 	if err := ddrm(ctx, j); err != nil {
 		return nil, err

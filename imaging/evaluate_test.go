@@ -71,7 +71,7 @@ func TestMaskedDataMatchTheDirectSum(t *testing.T) {
 	for number := range 20 {
 		v := viewOf(number, 0.1)
 		rms, _ := clean.Measure(plus(v.dirty, -1, exact))
-		variance += math.Pow(rms/v.noise, 2) / 20
+		variance += rms * rms / (v.noise * v.noise) / 20
 	}
 	within(t, "the noise's variance over the stated one", variance, 1, 0.06)
 }
