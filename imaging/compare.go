@@ -136,8 +136,8 @@ func (j *job) enter(ctx context.Context, names []string) ([]*Entry, error) {
 			return nil, fmt.Errorf("%s does not fit in memory: use a smaller size, or leave it out of the methods", name)
 		}
 		j.noteRun(&result, entries)
-		if first := result.Reconstructions[0]; j.NoiseScales == nil || first.Method == "multiscale" {
-			j.NoiseScales, j.Reconstructions = result.NoiseScales, []*Reconstruction{first}
+		if first := result.Reconstructions[0]; j.Final() == nil || first.Method == "multiscale" {
+			j.Reconstructions = []*Reconstruction{first}
 		}
 	}
 	ordered := make([]*Entry, len(names))
@@ -167,8 +167,13 @@ func (j *job) noteRun(run *Result, entries map[string]*Entry) {
 	}
 }
 
-// measureResiduals sets each entry's whiteness, and its χ² on the common scale.
+// measureResiduals sets the noise scales from the yardstick, and with them each entry's whiteness and χ².
 func (j *job) measureResiduals(ctx context.Context, entries []*Entry) error {
+	yardstick, err := j.operator.Fit(ctx, j.Final().Model)
+	if err != nil {
+		return err
+	}
+	j.NoiseScales = noiseScales(yardstick)
 	natural, err := j.operator.Reweighted(gridding.Weighting{BandScale: j.NoiseScales})
 	if err != nil {
 		return err
