@@ -79,7 +79,8 @@ func ddrm(ctx context.Context, j *job) error {
 // rejectIfPoor makes the baseline the answer if r fits the data much worse.
 // Such an image has made up emission to cancel what the prior cannot hold.
 func (j *job) rejectIfPoor(r, baseline *Reconstruction) {
-	thermal := j.operator.Noise() / math.Sqrt(stat.Mean(j.likelihoodScales(), nil))
+	// A misfit inflates the noise scales, so the data's own scatter bounds the noise.
+	thermal := j.operator.Noise() * math.Sqrt(min(1/stat.Mean(j.NoiseScales, nil), varianceBound(j.data.Bands)))
 	if r.ResidualRMS <= poorResidual*max(baseline.ResidualRMS, thermal, j.settings.Accuracy/10*j.Dirty.Peak()) {
 		return
 	}
