@@ -121,17 +121,13 @@ func BestSmoothing(model, truth *sky.Image) *sky.Image {
 
 // trySparse enters L1's models, or the wavelets' at a low and a high smoothness.
 func (v *dirtyView) trySparse(ctx context.Context, method string, best *closest) error {
-	const l1Iterations, waveletIterations, exactIterations = 300, 60, 4500
-	started := time.Now()
+	const l1Iterations, waveletIterations = 300, 60
 	h, err := v.normal(ctx)
 	switch {
 	case err != nil:
 		return err
 	case method == "l1" && v.noise == 0:
-		solver := sparse.NewL1(v.dirty, h)
-		err := solver.FitExactly(ctx, exactNoise*v.dirty.Peak(), exactIterations)
-		best.enterSmoothed(solver.Model, time.Since(started))
-		return err
+		return v.tryExactFits(ctx, h, best)
 	case method == "l1":
 		return v.tryThresholds(ctx, sparse.NewL1(v.dirty, h), h, l1Iterations, best)
 	case v.noise == 0:
@@ -141,6 +137,25 @@ func (v *dirtyView) trySparse(ctx context.Context, method string, best *closest)
 		if err := v.tryThresholds(ctx, sparse.NewIUWT(v.dirty, h, smoothness), h, waveletIterations, best); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// tryExactFits enters L1's models on two ways to an exact fit of data without noise.
+func (v *dirtyView) tryExactFits(ctx context.Context, h sparse.Operator, best *closest) error {
+	for _, way := range []struct {
+		threshold          float64 // over the peak
+		rounds, iterations int
+	}{{1e-5, 8, 1000}, {1e-4, 20, 300}} {
+		solver, started := sparse.NewL1(v.dirty, h), time.Now()
+		for range way.rounds {
+			if _, err := solver.Solve(ctx, way.threshold*v.dirty.Peak(), way.iterations); err != nil {
+				return err
+			}
+			best.enter(solver.Model, time.Since(started))
+			solver.AddResidual(v.dirty)
+		}
+		best.enterSmoothed(solver.Model, time.Since(started))
 	}
 	return nil
 }

@@ -133,7 +133,9 @@ func (o maskObservation) view(context.Context, string) (*dirtyView, error) {
 			AutoThreshold: s.AutoThreshold, AutoMask: s.AutoMask, ThermalNoise: max(v.noise, exactNoise*v.dirty.Peak()),
 		}
 		if s.Method == "multiscale" {
-			settings.Scales = clean.AutoScales(v.dirty.Grid, o.psf.Reframe(v.dirty.Width, v.dirty.Height))
+			if settings.Scales = s.Scales; len(s.Scales) == 0 {
+				settings.Scales = clean.AutoScales(v.dirty.Grid, o.psf.Reframe(v.dirty.Width, v.dirty.Height))
+			}
 		}
 		return clean.Deconvolve(ctx, v.dirty, o.psf, func(_ context.Context, model *sky.Image) (*sky.Image, float64, error) {
 			residual := plus(o.noisy, -1, model)

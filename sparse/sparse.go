@@ -122,24 +122,16 @@ func (s *Solver) Solve(ctx context.Context, threshold float64, limit int) (int, 
 	return limit, nil
 }
 
-// FitExactly is for data without noise. It takes the model towards the one of
-// least penalty among those with Hx = b, in at most limit iterations. It keeps
-// one low threshold, and adds each residual back to the data (Yin et al. 2008).
-// It is best begun from a blank model: higher thresholds leave spikes that the
-// data cannot see, and that fade very slowly.
-func (s *Solver) FitExactly(ctx context.Context, threshold float64, limit int) error {
-	const round = 300 // iterations between two additions
-	data, response := s.Dirty, make([]float32, s.Dirty.Len())
-	s.Dirty = data.Clone()
-	defer func() { s.Dirty = data }()
-	for done := 0; done < limit; done += round {
-		s.operator(response, s.Model.Pix)
-		for i, v := range data.Pix {
-			s.Dirty.Pix[i] += v - response[i]
-		}
-		if _, err := s.Solve(ctx, threshold, min(round, limit-done)); err != nil {
-			return err
-		}
+// AddResidual is for data without noise: it adds what the model leaves of the
+// data to Dirty, in a new image. Calls of it and of Solve in turn, at one low
+// threshold, lead to the model of least penalty that fits the data exactly (Yin
+// et al. 2008). That is best begun from a blank model: higher thresholds leave
+// spikes that the data cannot see, and that fade very slowly.
+func (s *Solver) AddResidual(data *sky.Image) {
+	next := sky.NewImage(data.Grid)
+	s.operator(next.Pix, s.Model.Pix)
+	for i, response := range next.Pix {
+		next.Pix[i] = s.Dirty.Pix[i] + (data.Pix[i] - response)
 	}
-	return nil
+	s.Dirty = next
 }

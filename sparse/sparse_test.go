@@ -73,18 +73,21 @@ func TestL1MeetsTheOptimalityConditions(t *testing.T) {
 	}
 }
 
-func TestFitExactlyRecoversFewPointsFromFewData(t *testing.T) {
+func TestAddingResidualsRecoversFewPointsFromFewData(t *testing.T) {
 	truth, dirty, h := observe(1, 10, 40)
 	solver, before := NewL1(dirty, h), dirty.Clone()
-	if err := solver.FitExactly(t.Context(), 0.01, 1500); err != nil {
-		t.Fatal(err)
+	for range 5 {
+		if _, err := solver.Solve(t.Context(), 0.01, 300); err != nil {
+			t.Fatal(err)
+		}
+		solver.AddResidual(dirty)
 	}
 	for i, x := range solver.Model.Pix {
 		if math.Abs(float64(x-truth.Pix[i])) > 1e-4 {
 			t.Errorf("pixel %d is %g, want %g", i, x, truth.Pix[i])
 		}
 	}
-	if solver.Dirty != dirty || !slices.Equal(dirty.Pix, before.Pix) {
+	if !slices.Equal(dirty.Pix, before.Pix) {
 		t.Error("the dirty image has changed")
 	}
 }
