@@ -57,28 +57,32 @@ func (g *Gridded) problem() (problem, error) {
 	return p, nil
 }
 
-// project returns the image's measured modes, and the kernel of that
-// projection, continued periodically to twice the sides.
+// project returns the image's measured modes, and the kernel of that projection.
 func (g *Gridded) project() (dirty, kernel *sky.Image) {
-	w, h := g.Mask.Width, g.Mask.Height
-	gain := make([]float32, w*h)
-	for i, measured := range g.Mask.Pix {
-		if measured != 0 {
-			kx, ky := i%w-w/2, i/w-h/2
-			gain[(h+ky)%h*w+(w+kx)%w], gain[(h-ky)%h*w+(w-kx)%w] = 1, 1
+	gain, kernel := Projection(g.Mask)
+	convolver := fft.NewConvolver(gain.Width, gain.Height, gain.Width, gain.Height)
+	dirty = sky.NewImage(g.Image.Grid)
+	convolver.Apply(dirty.Pix, g.Image.Pix, convolver.NewSpectrum(gain.Pix))
+	return dirty, kernel
+}
+
+// Projection describes the projection onto the modes of a Gridded.Mask. The
+// gain is 1 at each of them and its conjugate, with zero frequency first. The
+// kernel is centred, and continued periodically to twice the sides.
+func Projection(mask *sky.Image) (gain, kernel *sky.Image) {
+	w, h := mask.Width, mask.Height
+	gain = sky.NewImage(mask.Grid)
+	for i, measured := range mask.Pix {
+		if kx, ky := i%w-w/2, i/w-h/2; measured != 0 {
+			gain.Row((h + ky) % h)[(w+kx)%w], gain.Row((h - ky) % h)[(w-kx)%w] = 1, 1
 		}
 	}
-	convolver := fft.NewConvolver(w, h, w, h)
-	projection := convolver.NewSpectrum(gain)
-	dirty = sky.NewImage(g.Image.Grid)
-	convolver.Apply(dirty.Pix, g.Image.Pix, projection)
-
-	response := make([]float32, w*h)
+	convolver, response := fft.NewConvolver(w, h, w, h), make([]float32, w*h)
 	response[0] = 1
-	convolver.Apply(response, response, projection)
+	convolver.Apply(response, response, convolver.NewSpectrum(gain.Pix))
 	kernel = sky.NewImage(sky.Grid{Width: 2 * w, Height: 2 * h})
 	for i := range kernel.Pix {
 		kernel.Pix[i] = response[i/(2*w)%h*w+i%w]
 	}
-	return dirty, kernel
+	return gain, kernel
 }

@@ -104,7 +104,7 @@ func TestAstropyAndCasacoreOpenOurImages(t *testing.T) {
 	}
 }
 
-// ds9Script prints the position and value of a pixel, counted from 1, and the unit.
+// ds9Script prints the position and value of a pixel, counted from 1, the unit and the beam.
 const ds9Script = `
 LoadFitsFile {%[1]s} {} {}
 set frame $::current(frame)
@@ -112,6 +112,7 @@ $frame precision 8 15 4 3 8 7 3 3 8
 $frame crosshair image %[2]d %[3]d
 set value [$frame get value canvas {*}[$frame get crosshair canvas]]
 puts "[$frame get crosshair wcs %[4]s degrees] $value [$frame get fits header keyword BUNIT]"
+foreach key {BMAJ BMIN BPA} {puts [$frame get fits header keyword $key]}
 `
 
 func TestDS9OpensOurImages(t *testing.T) {
@@ -134,6 +135,11 @@ func TestDS9OpensOurImages(t *testing.T) {
 		var unit string
 		if _, err := fmt.Fscan(seen, &ra, &dec, &value, &unit); err != nil || value != 1 || unit != "Jy/beam" {
 			t.Errorf("DS9 reads %g %s (%v)", value, unit, err)
+		}
+		var major, minor, pa float64
+		if _, err := fmt.Fscan(seen, &major, &minor, &pa); err != nil ||
+			!near(major/e.cell.In(sky.Degree), 9, 1e-6) || !near(minor/e.cell.In(sky.Degree), 3, 1e-6) || !near(pa, 30, 1e-6) {
+			t.Errorf("DS9 reads a beam of %g × %g at %g (%v)", major, minor, pa, err)
 		}
 		e.checkSource(t, "DS9", ra, dec)
 	}

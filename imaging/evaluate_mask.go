@@ -61,22 +61,11 @@ func newMaskInstrument(e Experiment) (*maskInstrument, error) {
 	}
 	side := e.UVMask.Width
 	m := &maskInstrument{Experiment: e, convolver: fft.NewConvolver(side, side, side, side)}
-	gain := sky.NewImage(e.UVMask.Grid)
-	for i, v := range e.UVMask.Pix {
-		if kx, ky := i%side-side/2, i/side-side/2; isSet(v) {
-			gain.Row((side + ky) % side)[(side+kx)%side], gain.Row((side - ky) % side)[(side-kx)%side] = 1, 1
-		}
-	}
+	gain, kernel := diffusion.Projection(fits.Scaled(e.UVMask, 1))
 	m.share = float64(clean.Flux(gain)) / float64(gain.Len())
 	m.spectrum = m.convolver.NewSpectrum(fits.Scaled(gain, 1/m.share).Pix)
-
-	response := sky.NewImage(gain.Grid)
-	response.Pix[0] = 1
-	m.blur(response.Pix, response.Pix)
-	m.psf = sky.NewImage(sky.Grid{Width: 2 * side, Height: 2 * side, Cell: sky.Arcsec})
-	for i := range m.psf.Pix {
-		m.psf.Pix[i] = response.At(i%side, i/(2*side)%side)
-	}
+	m.psf = fits.Scaled(kernel, 1/m.share)
+	m.psf.Cell = sky.Arcsec
 
 	prior, err := diffusion.LoadPrior(e.Settings.Prior)
 	if err != nil {
