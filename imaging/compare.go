@@ -149,10 +149,9 @@ func (j *job) enter(ctx context.Context, names []string) ([]*Entry, error) {
 
 // noteRun makes an entry of each reconstruction of one method's run, and passes on its warnings.
 func (j *job) noteRun(run *Result, entries map[string]*Entry) {
-	all, warnings := run.Reconstructions, run.Warnings
+	all := run.Reconstructions
 	if run.Rejected != nil {
-		// The last warning says that CLEAN's image takes its place, which here it does not.
-		all, warnings = append(slices.Clip(all), run.Rejected), warnings[:len(warnings)-1]
+		all = append(slices.Clip(all), run.Rejected)
 		j.warn("%s: its image is rejected, as its residual is %.1f times CLEAN's: do not trust its sources, "+
 			"and check the calibration, and that the image covers the emission with a fine enough cell", run.Rejected.Method, run.Rejected.ResidualRMS/all[0].ResidualRMS)
 	}
@@ -162,7 +161,7 @@ func (j *job) noteRun(run *Result, entries map[string]*Entry) {
 		entries[r.Method] = &Entry{Reconstruction: *r, Rejected: r == run.Rejected}
 		entries[r.Method].Elapsed = elapsed
 	}
-	for _, warning := range warnings {
+	for _, warning := range run.Warnings {
 		j.warn("%s: %s", all[0].Method, warning)
 	}
 }

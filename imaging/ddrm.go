@@ -81,12 +81,9 @@ func ddrm(ctx context.Context, j *job) error {
 func (j *job) rejectIfPoor(r, baseline *Reconstruction) {
 	// A misfit inflates the noise scales, so the data's own scatter bounds the noise.
 	thermal := j.operator.Noise() * math.Sqrt(min(1/stat.Mean(j.NoiseScales, nil), varianceBound(j.data.Bands)))
-	if r.ResidualRMS <= poorResidual*max(baseline.ResidualRMS, thermal, j.settings.Accuracy/10*j.Dirty.Peak()) {
-		return
+	if !(r.ResidualRMS <= poorResidual*max(baseline.ResidualRMS, thermal, j.settings.Accuracy/10*j.Dirty.Peak())) {
+		j.Reconstructions, j.Rejected = []*Reconstruction{baseline}, r
 	}
-	j.Reconstructions, j.Rejected = []*Reconstruction{baseline}, r
-	j.warn("DDRM's residual is %.1f times CLEAN's, so its image is dropped, and the image is CLEAN's, with no error maps: "+
-		"check the calibration, and that the image covers the emission with a fine enough cell", r.ResidualRMS/baseline.ResidualRMS)
 }
 
 // likelihoodScales are the noise scales, less the signal that a taper or a
