@@ -77,7 +77,7 @@ func (s *smoothStep) prepare(ctx context.Context, n int, sigma, next float64) er
 		s.combine(s.estimate, term{Gain: 1, X: s.origin})
 		s.Device.Upload(s.item(s.bent, 0), s.initial)
 		s.combine(s.misfit, term{Gain: 1, X: s.item(s.bent, 0)})
-	case s.refresh != nil && n%refreshInterval == 0:
+	case s.refresh != nil && n%refreshInterval == 0 && next < sigma: // the last level has no data step
 		return s.moveAnchors(ctx)
 	}
 	return nil
