@@ -21,19 +21,13 @@ const (
 	EHTImaging Style = "ehtim"
 )
 
-// Styles lists the names that ParseStyle takes.
+// Styles lists the names of the styles.
 func Styles() []string {
 	var names []string
 	for _, layout := range layouts {
 		names = append(names, string(layout.style))
 	}
 	return names
-}
-
-// ParseStyle reads a style's name in any letter case.
-func ParseStyle(name string) (Style, error) {
-	layout, err := Style(strings.ToLower(strings.TrimSpace(name))).layout()
-	return layout.style, err
 }
 
 // layout is what a style writes. A column holds what the reader takes its name to mean.
