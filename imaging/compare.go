@@ -26,9 +26,9 @@ type Contest struct {
 	Truth  *Truth // may be nil
 }
 
-// DefaultContest is both CLEANs and DDRM, with one split.
+// DefaultContest is both CLEANs and the diffusion methods, with one split.
 func DefaultContest() Contest {
-	return Contest{Methods: []string{"hogbom", "multiscale", "ddrm"}, Splits: 1}
+	return Contest{Methods: append([]string{"hogbom", "multiscale"}, DiffusionMethods()...), Splits: 1}
 }
 
 // ComparableMethods lists the methods that a Contest may name.
@@ -69,7 +69,7 @@ type Comparison struct {
 }
 
 // Entry is one method's part in a Comparison. Its images are those that Run
-// gives on that grid, and its time includes a CLEAN that it starts from.
+// gives on that grid, less the samples, and its time includes a CLEAN that it starts from.
 type Entry struct {
 	Reconstruction
 	// Rejected marks an image that fits the data so poorly that Run would not
@@ -120,7 +120,7 @@ func Compare(ctx context.Context, data *uvdata.Set, s Settings, contest Contest,
 // enter runs each method as if it were alone, and leaves the yardstick in the job's result.
 func (j *job) enter(ctx context.Context, names []string) ([]*Entry, error) {
 	// Diffusion methods go first, since their baseline saves a run of CLEAN.
-	ordinary := func(name string) bool { return !Settings{Method: name}.Diffusion() }
+	ordinary := func(name string) bool { return !isDiffusion(name) }
 	order := slices.Concat(slices.DeleteFunc(slices.Clone(names), ordinary), names)
 	start, entries := *j.Result, map[string]*Entry{}
 	for _, name := range order {
@@ -159,10 +159,13 @@ func (j *job) noteRun(run *Result, entries map[string]*Entry) {
 	for _, r := range all {
 		elapsed += r.Elapsed
 		entries[r.Method] = &Entry{Reconstruction: *r, Rejected: r == run.Rejected}
-		entries[r.Method].Elapsed = elapsed
+		entries[r.Method].Elapsed, entries[r.Method].Samples = elapsed, nil
 	}
 	for _, warning := range run.Warnings {
-		j.warn("%s: %s", all[0].Method, warning)
+		// Diffusion methods share their baseline's warnings.
+		if text := all[0].Method + ": " + warning; !slices.Contains(j.Warnings, text) {
+			j.warn("%s", text)
+		}
 	}
 }
 

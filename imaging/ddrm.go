@@ -17,7 +17,7 @@ import (
 	"github.com/visage/visage/sky"
 )
 
-func init() { register("ddrm", ddrm) }
+func init() { registerDiffusion("ddrm", ddrm, ddrmOnGrid) }
 
 const (
 	// convolutionPhase is the w-term's phase, in radians, up to which H counts
@@ -54,26 +54,33 @@ func ddrm(ctx context.Context, j *job) error {
 		Prior: &prior.Model, Device: device, Steps: s.Steps,
 		Schedule: diffusion.Schedule(s.Schedule), Seed: s.Seed, Progress: j.progress,
 	}
-	model, restored := newMoments(j.Grid), newMoments(j.Grid)
-	err = sampler.Sample(ctx, data, s.Samples, func(sample *sky.Image) {
-		sample = plus(sample, 1, holes)
-		model.add(sample)
-		restored.add(j.convolve(sample))
-	})
+	var p posterior
+	err = sampler.Sample(ctx, data, s.Samples, func(sample *sky.Image) { p.samples = append(p.samples, plus(sample, 1, holes)) })
 	if errors.Is(err, diffusion.ErrOutOfMemory) {
 		j.warn("DDRM cannot run (%v), so the image is CLEAN's, with no error maps", err)
 		return nil
 	} else if err != nil {
 		return err
 	}
-	r, err := j.reconstruct(ctx, "ddrm", model.average(), started)
+	r, err := j.addPosterior(ctx, "ddrm", p, started)
 	if err != nil {
 		return err
 	}
-	r.ModelStd, r.ImageStd = model.errorMap(), restored.errorMap()
 	r.Iterations, r.Stop = s.Steps, fmt.Sprintf("it drew %d samples on %s", s.Samples, device.Name())
 	j.rejectIfPoor(r, baseline)
 	return nil
+}
+
+func ddrmOnGrid(s Settings, device diffusion.Device) (gridSampler, error) {
+	prior, err := diffusion.LoadPrior(s.Prior)
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, data *diffusion.Gridded, s Settings) (p posterior, err error) {
+		sampler := diffusion.Sampler{Prior: &prior.Model, Device: device, Steps: s.Steps, Schedule: diffusion.Schedule(s.Schedule), Seed: s.Seed}
+		err = sampler.Sample(ctx, data, s.Samples, func(sample *sky.Image) { p.samples = append(p.samples, sample) })
+		return p, err
+	}, nil
 }
 
 // rejectIfPoor makes the baseline the answer if r fits the data much worse.

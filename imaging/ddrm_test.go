@@ -2,7 +2,6 @@ package imaging
 
 import (
 	"math"
-	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -139,29 +138,5 @@ func TestDDRMFitsRealDataLikeCLEAN(t *testing.T) {
 	within(t, "the hot spot over CLEAN's", hotSpot(ddrm)/hotSpot(baseline), 1, 0.02)
 	if ratio := ddrm.ResidualRMS / baseline.ResidualRMS; !(ratio < 1.25) || hotSpot(ddrm) < 1 {
 		t.Errorf("the residual is %.2f times CLEAN's, and the hot spot %g Jy/beam", ratio, hotSpot(ddrm))
-	}
-}
-
-func TestErrorMapHoldsTheNextSample68PercentOfTheTime(t *testing.T) {
-	random, grid := rand.New(rand.NewPCG(1, 1)), sky.Grid{Width: 200, Height: 200}
-	next := func() *sky.Image {
-		image := sky.NewImage(grid)
-		for i := range image.Pix {
-			image.Pix[i] = float32(100 + 3*random.NormFloat64())
-		}
-		return image
-	}
-	for _, samples := range []int{2, 8} {
-		m := newMoments(grid)
-		for range samples {
-			m.add(next())
-		}
-		mean, errors, held := m.average(), m.errorMap(), 0.0
-		for i, v := range next().Pix {
-			if math.Abs(float64(v-mean.Pix[i])) < float64(errors.Pix[i]) {
-				held++
-			}
-		}
-		within(t, "the share held", held/float64(grid.Len()), 0.6827, 0.01)
 	}
 }

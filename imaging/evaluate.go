@@ -16,7 +16,7 @@ import (
 // the lists that apply to it. Start from DefaultExperiment. Each tagged field is
 // a flag of visage evaluate.
 type Experiment struct {
-	Methods   []string  `mapstructure:"methods" help:"any of ddrm, hogbom, multiscale, l1 and iuwt"`
+	Methods   []string  `mapstructure:"methods" help:"diffusion methods and baselines to score"`
 	Noise     []float64 `mapstructure:"noise" help:"noise levels: of each pixel under a mask, or over the natural dirty peak for a preset"`
 	Steps     []int     `mapstructure:"steps" help:"the sampler's numbers of steps"`
 	Schedules []string  `mapstructure:"schedule" help:"any of geometric and cosine"`
@@ -46,7 +46,7 @@ const (
 func DefaultExperiment() Experiment {
 	s := DefaultSettings()
 	return Experiment{
-		Methods: []string{"ddrm", "hogbom", "multiscale", "l1", "iuwt"}, Noise: []float64{0, 0.01, 0.05},
+		Methods: append(DiffusionMethods(), "hogbom", "multiscale", "l1", "iuwt"), Noise: []float64{0, 0.01, 0.05},
 		Steps: []int{50}, Schedules: []string{s.Schedule}, Told: []string{toldTrue}, Samples: 1, Every: 1, Settings: s,
 	}
 }
@@ -117,7 +117,7 @@ func (e Experiment) trials(noise float64) (list []Trial) {
 	}
 	for _, weight := range weights {
 		for _, method := range e.Methods {
-			if method != "ddrm" {
+			if !isDiffusion(method) {
 				list = append(list, Trial{Method: method, Noise: noise, Weight: weight})
 				continue
 			}
@@ -141,8 +141,8 @@ type instrument interface {
 
 // An observation is the data of one sky, which all methods share.
 type observation interface {
-	// sample returns the mean of the sampler's images.
-	sample(ctx context.Context, t Trial) (*sky.Image, error)
+	// sample runs a diffusion method.
+	sample(ctx context.Context, t Trial) (*Reconstruction, error)
 	// view returns the data as the baselines see them.
 	view(ctx context.Context, weight string) (*dirtyView, error)
 }
@@ -203,11 +203,11 @@ func (e Experiment) try(ctx context.Context, observer instrument, truth *sky.Ima
 	}
 	for i, trial := range trials {
 		best := &closest{truth: truth, clamp: e.UVMask != nil}
-		if trial.Method == "ddrm" {
-			var model *sky.Image
+		if isDiffusion(trial.Method) {
+			var r *Reconstruction
 			started := time.Now()
-			if model, err = data.sample(ctx, trial); err == nil {
-				best.enter(model, time.Since(started))
+			if r, err = data.sample(ctx, trial); err == nil {
+				best.enter(r.Model, time.Since(started))
 			}
 		} else {
 			err = runBaseline(ctx, data, trial, best)

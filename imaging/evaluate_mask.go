@@ -48,7 +48,8 @@ func checkUVMask(mask *sky.Image) error {
 // mask applied to its Fourier transform.
 type maskInstrument struct {
 	Experiment
-	sampler   diffusion.Sampler
+	device    diffusion.Device
+	samplers  map[string]gridSampler // by method
 	convolver *fft.Convolver
 	spectrum  *fft.Spectrum // of the PSF
 	psf       *sky.Image    // repeated to twice the sides
@@ -67,16 +68,24 @@ func newMaskInstrument(e Experiment) (*maskInstrument, error) {
 	m.psf = fits.Scaled(kernel, 1/m.share)
 	m.psf.Cell = sky.Arcsec
 
-	prior, err := diffusion.LoadPrior(e.Settings.Prior)
-	if err != nil {
+	var err error
+	if m.device, err = diffusion.OpenDevice(e.Settings.Device, e.Settings.CUDALibraries); err != nil {
 		return nil, err
 	}
-	m.sampler.Prior = &prior.Model
-	m.sampler.Device, err = diffusion.OpenDevice(e.Settings.Device, e.Settings.CUDALibraries)
-	return m, err
+	m.samplers = map[string]gridSampler{}
+	for _, method := range e.Methods {
+		if !isDiffusion(method) {
+			continue
+		}
+		if m.samplers[method], err = diffusionMethods[method](e.Settings, m.device); err != nil {
+			m.close()
+			return nil, err
+		}
+	}
+	return m, nil
 }
 
-func (m *maskInstrument) close() { _ = m.sampler.Device.Close() } // the samples are on the host by then
+func (m *maskInstrument) close() { _ = m.device.Close() } // the samples are on the host by then
 
 func (m *maskInstrument) blur(dst, src []float32) { m.convolver.Apply(dst, src, m.spectrum) }
 
@@ -100,16 +109,18 @@ type maskObservation struct {
 	seed  uint64
 }
 
-func (o maskObservation) sample(ctx context.Context, t Trial) (*sky.Image, error) {
+func (o maskObservation) sample(ctx context.Context, t Trial) (*Reconstruction, error) {
 	data := &diffusion.Gridded{Mask: o.UVMask, Image: o.noisy, Peak: 1, Eta: o.Eta}
 	if t.Told == toldTrue {
 		data.Noise = o.noise
 	}
-	sampler := o.sampler
-	sampler.Steps, sampler.Schedule, sampler.Seed = t.Steps, diffusion.Schedule(t.Schedule), o.seed
-	samples := newMoments(o.noisy.Grid)
-	err := sampler.Sample(ctx, data, o.Samples, samples.add)
-	return samples.average(), err
+	s := o.Settings
+	s.Method, s.Samples, s.Steps, s.Schedule, s.Seed = t.Method, o.Samples, t.Steps, t.Schedule, o.seed
+	p, err := o.samplers[t.Method](ctx, data, s)
+	if err != nil {
+		return nil, err
+	}
+	return &Reconstruction{Model: p.model()}, nil
 }
 
 func (o maskObservation) view(context.Context, string) (*dirtyView, error) {

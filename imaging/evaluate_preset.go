@@ -42,9 +42,9 @@ type arrayObservation struct {
 	noise, weighted float64
 }
 
-func (o arrayObservation) sample(ctx context.Context, t Trial) (*sky.Image, error) {
+func (o arrayObservation) sample(ctx context.Context, t Trial) (*Reconstruction, error) {
 	s := o.settings
-	s.Weight, s.Steps, s.Schedule = t.Weight, t.Steps, t.Schedule
+	s.Method, s.Weight, s.Steps, s.Schedule = t.Method, t.Weight, t.Steps, t.Schedule
 	j, err := newJob(ctx, o.Data, s, nil)
 	if err != nil {
 		return nil, err
@@ -56,15 +56,15 @@ func (o arrayObservation) sample(ctx context.Context, t Trial) (*sky.Image, erro
 		}
 		j.NoiseScales = []float64{o.weighted * o.weighted / (told * told)}
 	}
-	if err := ddrm(ctx, j); err != nil {
+	if err := methods[t.Method](ctx, j); err != nil {
 		return nil, err
 	}
 	// An image that Run would drop for its poor fit is scored all the same.
 	r := cmp.Or(j.Rejected, j.Final())
-	if r.Method != "ddrm" {
+	if r.Method != t.Method {
 		return nil, errors.New("one image does not fit in memory: use a smaller size")
 	}
-	return r.Model, nil
+	return r, nil
 }
 
 func (o arrayObservation) view(ctx context.Context, weight string) (*dirtyView, error) {

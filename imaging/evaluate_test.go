@@ -11,6 +11,8 @@ import (
 	"github.com/visage/visage/sky"
 )
 
+var testedMethods = []string{"ddrm", "hogbom", "multiscale", "l1", "iuwt"}
+
 // blobSky is a Gaussian of peak 1, off the centre of 32² and cut to zero in its wings.
 func blobSky(fwhm float64) *sky.Image {
 	image := sky.NewImage(sky.Grid{Width: 32, Height: 32})
@@ -25,6 +27,7 @@ func blobSky(fwhm float64) *sky.Image {
 // maskedExperiment measures a half disc of modes, but not the zero frequency.
 func maskedExperiment() Experiment {
 	e := DefaultExperiment()
+	e.Methods = testedMethods
 	e.UVMask, e.Steps = sky.NewImage(sky.Grid{Width: 32, Height: 32}), []int{10}
 	for i := range e.UVMask.Pix {
 		if u, v := i%32-16, i/32-16; u*u+v*v < 100 && (v > 0 || v == 0 && u > 0) {
@@ -101,6 +104,7 @@ func TestEveryMethodRecoversASkyThroughAnArray(t *testing.T) {
 	}
 	simulation.Channels, simulation.Integration = 1, 40*time.Minute
 	e := PresetExperiment(simulation, DefaultSettings())
+	e.Methods = testedMethods
 	e.Noise, e.Steps, e.Samples, e.Weights, e.Told = []float64{0.01}, []int{6}, 2, []string{"uniform"}, []string{"true", "estimated", "none"}
 	result := mustEvaluate(t, e, sky.NewImage(sky.Grid{Width: 32, Height: 32}), blobSky(7))
 	if !slices.Equal(result.Skies, []int{1}) {

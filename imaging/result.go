@@ -55,6 +55,10 @@ type Reconstruction struct {
 	// ModelStd and ImageStd are the 1σ errors of the model before and after
 	// that convolution. They are nil for CLEAN.
 	ModelStd, ImageStd *sky.Image
+	// Samples are the posterior's, in Jy/pixel, and nil for CLEAN. Model is their
+	// average, unless MeanGiven says that the method computed it apart from them.
+	Samples   []*sky.Image
+	MeanGiven bool
 
 	Flux         sky.Flux // the model's sum
 	ResidualRMS  float64  // in Jy/beam

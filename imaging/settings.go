@@ -56,7 +56,7 @@ func DefaultSettings() Settings {
 }
 
 // Diffusion reports whether the method samples the diffusion prior.
-func (s Settings) Diffusion() bool { return s.Method == "ddrm" }
+func (s Settings) Diffusion() bool { return isDiffusion(s.Method) }
 
 // Validate names the first setting that is out of its range.
 func (s Settings) Validate() error {
