@@ -1,10 +1,13 @@
 package imaging
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"slices"
 	"time"
 
+	"github.com/visage/visage/clean"
 	"github.com/visage/visage/imaging/metrics"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
@@ -90,4 +93,35 @@ func (r *Reconstruction) errorMap(view func(*sky.Image) *sky.Image) *sky.Image {
 // errorScale turns the root of the samples' squared distances from the model into a 1σ error.
 func (r *Reconstruction) errorScale() float64 {
 	return r.draws().Student(metrics.OneSigma) * math.Sqrt(r.draws().Variance(1))
+}
+
+// Significance is a diffusion method's beam-convolved model over its error, or
+// over the residual's noise where that is more: on blank sky the samples all but
+// agree, and their faint haze would pass for a detection. It is nil for CLEAN.
+func (r *Reconstruction) Significance() *sky.Image {
+	if r.ImageStd == nil {
+		return nil
+	}
+	significance, noise := plus(r.Image, -1, r.Residual), float32(clean.Noise(r.Residual))
+	for i, v := range significance.Pix {
+		if v != 0 {
+			significance.Pix[i] = v / max(r.ImageStd.Pix[i], noise, math.SmallestNonzeroFloat32)
+		}
+	}
+	return significance
+}
+
+// sourceSigmas is the height, over the noise, from which a pixel belongs to a source.
+const sourceSigmas = 3
+
+// SourcePixels lists the pixels of a beam-convolved model that are above three
+// times the noise, the faintest first.
+func SourcePixels(seen *sky.Image, noise float64) (pixels []int) {
+	for i, v := range seen.Pix {
+		if float64(v) > sourceSigmas*noise {
+			pixels = append(pixels, i)
+		}
+	}
+	slices.SortFunc(pixels, func(a, b int) int { return cmp.Compare(seen.Pix[a], seen.Pix[b]) })
+	return pixels
 }
