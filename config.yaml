@@ -54,6 +54,7 @@ simulate:
 train:
   widths: [32, 64, 96, 128] # channels at half, a quarter, ... of the image's side; multiples of 16
   blocks: [1, 1, 1, 2]      # residual blocks at each of those levels
+  conditional: false  # true trains a network for ucos, over many coverages; false a denoiser for ddrm
   steps: 20000
   batch: 16           # scenes in a step; a GPU wants 64 or more
   crop: 64            # a scene's side in pixels; a GPU can afford 128

@@ -46,6 +46,7 @@ type Sampler struct {
 	Steps    int // noise levels, and so calls of the network for each sample
 	Schedule Schedule
 	Seed     uint64
+	First    int // the number of the first sample, for runs that each draw a part
 	Progress sky.Progress
 }
 
@@ -54,6 +55,9 @@ type Sampler struct {
 func (s Sampler) Sample(ctx context.Context, data Data, n int, yield func(*sky.Image)) error {
 	if s.Steps < 2 || n < 1 {
 		return fmt.Errorf("cannot draw %d samples in %d steps; ask for at least 1 sample and 2 steps", n, s.Steps)
+	}
+	if s.Prior.Conditional {
+		return errors.New("the prior is a conditional network, which serves UCoS alone; use --method ucos, or another prior")
 	}
 	p, err := data.problem()
 	if err != nil {
@@ -73,7 +77,7 @@ func (s Sampler) Sample(ctx context.Context, data Data, n int, yield func(*sky.I
 	total := (n + batch - 1) / batch * s.Steps
 	for first := 0; first < n; first += batch {
 		report := func(step int) { s.Progress.Report("sampling", first/batch*s.Steps+step, total) }
-		samples, err := c.run(ctx, levels, s.Seed, first, report)
+		samples, err := c.run(ctx, levels, s.Seed, s.First+first, report)
 		if err != nil {
 			return err
 		}

@@ -5,15 +5,12 @@ import (
 	"math"
 	"slices"
 
+	"github.com/visage/visage/diffusion/internal/condition"
 	"github.com/visage/visage/internal/device"
 	"github.com/visage/visage/sky"
 )
 
 const (
-	// stiffest bounds S²H, beyond which float32's errors make H indefinite.
-	stiffest = 1e5
-	// iterations of conjugate gradients; the next step takes up what they leave.
-	iterations = 8
 	// refreshInterval is the number of steps between two true misfits.
 	refreshInterval = 4
 )
@@ -40,11 +37,7 @@ type smoothStep struct {
 
 	// A batch each.
 	anchor, misfit, estimate, spread device.Buffer
-	u, residual, direction, bent     device.Buffer
-
-	// A number for each sample.
-	norms     [2]device.Buffer // of the residual, before and after an iteration
-	curvature device.Buffer
+	solver                           *condition.Solver
 }
 
 // The scalars of a step.
@@ -58,14 +51,12 @@ const (
 // newSmoothStep takes the misfit at the start in the data's units.
 func newSmoothStep(c *chains, normal device.Spectrum, misfit *sky.Image, h hints) *smoothStep {
 	keep, widen := h.slackMaps(c)
-	n := c.shape.Batch
 	return &smoothStep{
-		chains: c, normal: c.Filter(c.shape, normal), widest: math.Sqrt(stiffest / float64(slices.Max(normal.Gain))),
+		chains: c, normal: c.Filter(c.shape, normal), widest: math.Sqrt(condition.Stiffest / float64(slices.Max(normal.Gain))),
 		initial: c.inNoiseUnits(misfit), levels: scalars{c.Floats(levelCount)},
 		floor: c.From(h.floor(c, normal)), keep: c.From(keep), widen: c.From(widen),
 		anchor: c.batch(), misfit: c.batch(), estimate: c.batch(), spread: c.batch(),
-		u: c.batch(), residual: c.batch(), direction: c.batch(), bent: c.batch(),
-		norms: [2]device.Buffer{c.Floats(n), c.Floats(n)}, curvature: c.Floats(n),
+		solver: condition.NewSolver(&c.Arena, c.shape),
 	}
 }
 
@@ -75,8 +66,8 @@ func (s *smoothStep) prepare(ctx context.Context, n int, sigma, next float64) er
 	case n == 0:
 		s.combine(s.anchor, term{Gain: 1, X: s.origin})
 		s.combine(s.estimate, term{Gain: 1, X: s.origin})
-		s.Device.Upload(s.item(s.bent, 0), s.initial)
-		s.combine(s.misfit, term{Gain: 1, X: s.item(s.bent, 0)})
+		s.Device.Upload(s.item(s.spread, 0), s.initial)
+		s.combine(s.misfit, term{Gain: 1, X: s.item(s.spread, 0)})
 	case s.refresh != nil && n%refreshInterval == 0 && next < sigma: // the last level has no data step
 		return s.moveAnchors(ctx)
 	}
@@ -115,31 +106,11 @@ func (s *smoothStep) call() {
 	s.sample()
 	s.combine(s.spread, term{Gain: spreadGain, Num: width, X: s.deviation, Y: s.inside}, term{Gain: 1, Num: width, X: s.floor, Y: s.inside},
 		term{Gain: 1, Num: width, X: s.widen, Y: s.inside})
-	s.combine(s.bent, term{Gain: 1, X: s.anchor}, term{Gain: -1, X: s.estimate})
-	s.normal.Apply(s.bent, s.bent, device.Buffer{}, s.misfit)
-	s.combine(s.residual, term{Gain: 1, X: s.bent, Y: s.spread})
-	s.solve()
-	s.combine(s.estimate, term{Gain: 1, X: s.estimate}, term{Gain: 1, X: s.u, Y: s.spread})
+	u := s.solver.U
+	s.combine(u, term{Gain: 1, X: s.anchor}, term{Gain: -1, X: s.estimate})
+	s.normal.Apply(u, u, device.Buffer{}, s.misfit)
+	s.solver.Solve(s.normal, s.spread, u)
+	s.combine(s.estimate, term{Gain: 1, X: s.estimate}, term{Gain: 1, X: u, Y: s.spread})
 	// The network goes on from its own mean, so it never sees what slack keeps.
-	s.combine(s.noisy, term{Gain: 1, Num: perNext, X: s.mean}, term{Gain: 1, Num: perNext, X: s.u, Y: s.spread}, term{Gain: 1, X: s.fresh})
-}
-
-// solve finds u, given the right-hand side in residual.
-func (s *smoothStep) solve() {
-	before, after := s.norms[0], s.norms[1]
-	s.combine(s.direction, term{Gain: 1, X: s.residual})
-	s.Device.Dot(before, s.residual, s.residual)
-	for i := range iterations {
-		s.normal.Apply(s.bent, s.direction, s.spread, s.direction)
-		s.Device.Dot(s.curvature, s.direction, s.bent)
-		advance := []term{{Gain: 1, Num: before, Den: s.curvature, X: s.direction}, {Gain: 1, X: s.u}}
-		s.combine(s.u, advance[:min(i+1, 2)]...) // u starts from zero
-		if i == iterations-1 {
-			return
-		}
-		s.combine(s.residual, term{Gain: 1, X: s.residual}, term{Gain: -1, Num: before, Den: s.curvature, X: s.bent})
-		s.Device.Dot(after, s.residual, s.residual)
-		s.combine(s.direction, term{Gain: 1, X: s.residual}, term{Gain: 1, Num: after, Den: before, X: s.direction})
-		before, after = after, before
-	}
+	s.combine(s.noisy, term{Gain: 1, Num: perNext, X: s.mean}, term{Gain: 1, Num: perNext, X: u, Y: s.spread}, term{Gain: 1, X: s.fresh})
 }

@@ -70,6 +70,7 @@ func checkRecipe(cmd *cobra.Command, state *train.State, file string) error {
 		recipe, err := config.RecipeOver(state.Recipe, preset)
 		if state.Parent != nil { // a config's architecture is for runs from scratch
 			recipe.Widths, recipe.Blocks = state.Recipe.Widths, state.Recipe.Blocks
+			recipe.Conditional = recipe.Conditional || state.Recipe.Conditional
 		}
 		return askedRecipe(recipe), err
 	})

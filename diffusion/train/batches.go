@@ -79,3 +79,36 @@ func batches(ctx context.Context, source *skies.Source, r Recipe, first int) <-c
 	}()
 	return ready
 }
+
+// denoising is the course of a network that is not conditional.
+type denoising struct {
+	*stepper
+	validation *skies.Source
+	batches    <-chan *batch
+	stop       context.CancelFunc
+}
+
+func newDenoising(t *stepper, source, validation *skies.Source) *denoising {
+	ctx, stop := context.WithCancel(context.Background())
+	return &denoising{t, validation, batches(ctx, source, t.state.Recipe, t.state.Step), stop}
+}
+
+func (d *denoising) close() { d.stop() }
+
+func (d *denoising) teach() error {
+	d.upload(<-d.batches)
+	d.learn()
+	return nil
+}
+
+func (d *denoising) examine() (int, error) {
+	r := d.state.Recipe
+	r.Seed = validationSeed
+	b := newBatch(r)
+	for i := range r.validationBatches() {
+		b.draw(d.validation, r, i)
+		d.upload(&b)
+		d.addLoss()
+	}
+	return r.validationBatches(), nil
+}

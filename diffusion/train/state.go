@@ -18,7 +18,8 @@ type Record struct {
 	ImageChecksum uint32 `json:"image_checksum"`
 	Step          int    `json:"step"` // steps done
 	// Loss is the mean squared error for each pixel, in units of the noise's
-	// variance, over the steps since the history's last point before Step.
+	// variance, over the steps since the history's last point before Step. For a
+	// conditional network, it is the scenes' mean of the rms error over the rms.
 	Loss float64 `json:"loss"`
 	// Validation and History are absent from some files of format version 1.
 	Validation Validation `json:"validation,omitzero"`
@@ -46,7 +47,8 @@ type State struct {
 }
 
 // Start returns a run's first state. Its weights are random, or those of
-// parent, if that is not nil; the recipe then takes the parent's architecture.
+// parent, if that is not nil; the recipe then takes the parent's architecture,
+// which it may make conditional.
 func Start(recipe Recipe, parent *unet.File) (*State, error) {
 	s := &State{Record: Record{Recipe: recipe}}
 	if parent != nil {
@@ -56,6 +58,9 @@ func Start(recipe Recipe, parent *unet.File) (*State, error) {
 		}
 		s.Recipe.Widths, s.Recipe.Blocks = parent.Widths, parent.Blocks
 		s.Parent, s.weights = &record, slices.Clone(parent.Weights)
+		if s.Recipe.Conditional = recipe.Conditional || parent.Conditional; s.Recipe.Conditional {
+			s.weights = parent.AsConditional().Weights
+		}
 	}
 	if err := s.Recipe.Validate(); err != nil {
 		return nil, err
@@ -81,7 +86,7 @@ func Resume(checkpoint *unet.File) (*State, error) {
 	if s.Step < 0 {
 		return nil, errors.New("the checkpoint's step is negative; start a new run")
 	}
-	s.Recipe.Widths, s.Recipe.Blocks = checkpoint.Widths, checkpoint.Blocks
+	s.Recipe.Widths, s.Recipe.Blocks, s.Recipe.Conditional = checkpoint.Widths, checkpoint.Blocks, checkpoint.Conditional
 	return s, s.Recipe.Validate()
 }
 

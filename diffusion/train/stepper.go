@@ -15,6 +15,15 @@ const (
 	averageSpan = 0.02
 )
 
+// A course gives a stepper its batches, and adds their losses to lossSum.
+type course interface {
+	// teach takes the next step.
+	teach() error
+	// examine runs the validation batches, and returns their number.
+	examine() (int, error)
+	close()
+}
+
 // stepper holds a run on a device.
 type stepper struct {
 	device.Arena
@@ -43,6 +52,10 @@ func newStepper(d device.Device, s *State) (*stepper, error) {
 		Shape: shape, Noisy: t.Floats(shape.Len()), Clean: t.Floats(shape.Len()),
 		Weights: t.adam.Weights, Gradient: t.adam.Gradient, Loss: t.Floats(r.Batch),
 	}
+	if r.Conditional {
+		t.lesson.Guidance = unet.NewGuidance(&t.Arena, shape)
+		t.lesson.Importance, t.lesson.Mean, t.lesson.Deviation = t.Floats(shape.Len()), t.Floats(shape.Len()), t.Floats(shape.Len())
+	}
 	backpropagate, err := r.architecture().Backpropagation(&t.Arena, t.lesson)
 	if err != nil {
 		return t, err
@@ -54,6 +67,9 @@ func newStepper(d device.Device, s *State) (*stepper, error) {
 		backpropagate()
 		d.Combine(t.lossSum, 1, device.Term{Gain: 1, X: t.lossSum}, device.Term{Gain: 1, X: t.lesson.Loss})
 	}
+	if r.Conditional { // its course makes the inputs and keeps the score
+		t.addLoss = backpropagate
+	}
 	t.program = t.Record(func() {
 		t.addLoss()
 		d.Dot(t.adam.SquaredNorm, t.adam.Gradient, t.adam.Gradient)
@@ -62,12 +78,11 @@ func newStepper(d device.Device, s *State) (*stepper, error) {
 	return t, t.Err()
 }
 
-// step learns from one batch, without waiting for the device.
-func (t *stepper) step(b *batch) {
+// learn takes a step on the uploaded batch, without waiting for the device.
+func (t *stepper) learn() {
 	count := float64(t.state.Step + 1)
 	unbias := math.Sqrt(1-math.Pow(beta2, count)) / (1 - math.Pow(beta1, count))
 	t.Device.Upload(t.rates, []float32{float32(t.state.Recipe.rate(t.state.Step) * unbias), float32(min(1, 1/(averageSpan*count)))})
-	t.upload(b)
 	t.program.Run()
 	t.state.Step++
 }

@@ -47,8 +47,15 @@ func Run(ctx context.Context, d device.Device, s *State, images []*sky.Image, o 
 	} else if err != nil {
 		return err
 	}
+	var c course
+	if s.Recipe.Conditional {
+		c = newObserving(t, source, validation)
+	} else {
+		c = newDenoising(t, source, validation)
+	}
+	defer c.close()
 	if len(s.History) == 0 {
-		if err := t.validate(validation); err != nil {
+		if err := t.validate(c); err != nil {
 			return err
 		}
 	}
@@ -59,16 +66,13 @@ func Run(ctx context.Context, d device.Device, s *State, images []*sky.Image, o 
 		return o.Checkpoint(s)
 	}
 
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	saved := time.Now()
-	for b := range batches(ctx, source, s.Recipe, s.Step) {
-		if ctx.Err() != nil {
-			break
+	for s.Step < s.Recipe.Steps && ctx.Err() == nil {
+		if err := c.teach(); err != nil {
+			return err
 		}
-		t.step(b)
 		if s.Step%s.Recipe.historyInterval() == 0 || s.Step == s.Recipe.Steps {
-			if err := t.validate(validation); err != nil {
+			if err := t.validate(c); err != nil {
 				return err
 			}
 		}

@@ -52,7 +52,13 @@ type Point struct {
 	Validation float64 `json:"validation"`
 }
 
-func (r Recipe) validationBatches() int { return (validationScenes + r.Batch - 1) / r.Batch }
+// validationBatches is the number of passes that one validation takes.
+func (r Recipe) validationBatches() int {
+	if r.Conditional {
+		return examinedStages * ((examinedScenes + r.Batch - 1) / r.Batch)
+	}
+	return (validationScenes + r.Batch - 1) / r.Batch
+}
 
 // historyInterval is the number of steps between two points of the history.
 func (r Recipe) historyInterval() int {
@@ -128,23 +134,20 @@ func without(images, others []*sky.Image) []*sky.Image {
 
 // validate adds the current step to the history. It borrows the training
 // passes and their buffers, so it needs no more of the device's memory.
-func (t *stepper) validate(source *skies.Source) error {
+func (t *stepper) validate(c course) error {
 	if err := t.fetch(); err != nil {
 		return err
 	}
-	s, r := t.state, t.state.Recipe
-	r.Seed = validationSeed
+	s := t.state
 	t.Device.Upload(t.adam.Weights, s.average)
-	b := newBatch(r)
-	for i := range r.validationBatches() {
-		b.draw(source, r, i)
-		t.upload(&b)
-		t.addLoss()
+	batches, err := c.examine()
+	if err != nil {
+		return err
 	}
 	t.Device.Upload(t.adam.Weights, s.weights)
 	sum, err := t.takeLoss()
 	if err == nil {
-		s.History = append(s.History, Point{s.Step, s.Loss, sum / float64(r.validationBatches())})
+		s.History = append(s.History, Point{s.Step, s.Loss, sum / float64(batches)})
 	}
 	return err
 }

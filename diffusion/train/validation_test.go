@@ -39,7 +39,8 @@ func TestValidationLeavesTheWeightsAlone(t *testing.T) {
 		t.Fatal(err)
 	}
 	for b := range batches(t.Context(), skies.New(images(), r.Generated, r.Seed), r, 0) {
-		stepper.step(b)
+		stepper.upload(b)
+		stepper.learn()
 	}
 	if err := stepper.fetch(); err != nil {
 		t.Fatal(err)

@@ -26,6 +26,9 @@ const (
 type Architecture struct {
 	Widths []int `json:"widths"` // channels of each level
 	Blocks []int `json:"blocks"` // residual blocks of each level, going down and again going up
+	// Conditional networks also read the images of a Guidance, and so can
+	// remove what an interferometer does to a sky, and not only white noise.
+	Conditional bool `json:"conditional,omitempty"`
 }
 
 // Validate says why the network cannot be built, if so.
@@ -62,7 +65,7 @@ func (l layer) end() int { return l.offset + l.Weights() + l.Out }
 // wire defines the network. It calls apply for each layer in turn, with the
 // layer's input and what is added to its output (the zero T for nothing), and
 // returns the last output.
-func wire[T any](a Architecture, features T, apply func(l layer, x, residual T) T) T {
+func wire[T any](a Architecture, features T, guides [guideStacks]T, apply func(l layer, x, residual T) T) T {
 	var none T
 	offset := 0
 	add := func(l layer, x, residual T) T {
@@ -96,13 +99,18 @@ func wire[T any](a Architecture, features T, apply func(l layer, x, residual T) 
 		return blocks("decoder", level, x)
 	}
 	x := add(layer{Conv: conv(device.Same, device.PixelChannels, a.Widths[0]), name: "input", gain: 1}, features, none)
+	if a.Conditional {
+		for i, guide := range guides {
+			x = add(layer{Conv: conv(device.Same, device.PixelChannels, a.Widths[0]), name: fmt.Sprint("guide", i)}, guide, x)
+		}
+	}
 	x = descend(0, x)
 	return add(layer{Conv: conv(device.Same, a.Widths[0], device.PixelChannels), name: "output", gain: 0.1}, x, none)
 }
 
 func (a Architecture) layers() []layer {
 	var layers []layer
-	wire(a, 0, func(l layer, _, _ int) int {
+	wire(a, 0, [guideStacks]int{}, func(l layer, _, _ int) int {
 		layers = append(layers, l)
 		return 0
 	})
@@ -135,4 +143,20 @@ func NewModel(a Architecture, seed uint64) *Model {
 		}
 	}
 	return m
+}
+
+// AsConditional returns a conditional network with m's weights. If m is not
+// one, the new network ignores its guides until it is trained.
+func (m *Model) AsConditional() *Model {
+	a := m.Architecture
+	a.Conditional = true
+	known := map[string][]float32{}
+	for _, l := range m.layers() {
+		known[l.name] = m.Weights[l.offset:l.end()]
+	}
+	conditional := &Model{Architecture: a, Weights: make([]float32, a.Parameters())}
+	for _, l := range a.layers() {
+		copy(conditional.Weights[l.offset:], known[l.name])
+	}
+	return conditional
 }

@@ -16,11 +16,13 @@ import (
 )
 
 const (
-	formatName    = "visage-prior"
-	formatVersion = "1"
-	statePrefix   = "state."
-	maxFileBytes  = 2 << 30 // above a checkpoint of the largest architecture
+	formatName   = "visage-prior"
+	statePrefix  = "state."
+	maxFileBytes = 2 << 30 // above a checkpoint of the largest architecture
 )
+
+// A file has the lowest format version that can hold its network.
+const denoiserVersion, conditionalVersion = "1", "2"
 
 // File is a prior or a checkpoint, stored as safetensors. Each layer has the
 // float32 tensors NAME.weight, of shape [y, x, in, out], and NAME.bias.
@@ -57,7 +59,10 @@ func (f *File) Write(w io.Writer) error {
 	}
 	metadata := map[string]string{}
 	maps.Copy(metadata, f.Notes)
-	metadata["format"], metadata["version"], metadata["architecture"] = formatName, formatVersion, string(architecture)
+	metadata["format"], metadata["version"], metadata["architecture"] = formatName, denoiserVersion, string(architecture)
+	if f.Conditional {
+		metadata["version"] = conditionalVersion
+	}
 
 	views := map[string]safetensors.TensorView{}
 	for name, slot := range f.tensors() {
@@ -103,8 +108,8 @@ func Decode(data []byte) (*File, error) {
 	if notes["format"] != formatName {
 		return nil, errors.New("a safetensors file, but not a visage prior" + wayOut)
 	}
-	if notes["version"] != formatVersion {
-		return nil, fmt.Errorf("the prior has format version %q, and this release reads version %s; upgrade visage", notes["version"], formatVersion)
+	if version := notes["version"]; version != denoiserVersion && version != conditionalVersion {
+		return nil, fmt.Errorf("the prior has format version %q, and this release reads up to %s; upgrade visage", version, conditionalVersion)
 	}
 	f := &File{Notes: notes, State: map[string][]float32{}}
 	err = json.Unmarshal([]byte(notes["architecture"]), &f.Architecture)

@@ -1,6 +1,8 @@
 package unet
 
 import (
+	"fmt"
+
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
@@ -24,7 +26,7 @@ type featureMap struct {
 	rectified bool
 }
 
-func newGraph(arena *device.Arena, a Architecture, weights, z device.Buffer, s device.Shape) *graph {
+func newGraph(arena *device.Arena, a Architecture, weights, z device.Buffer, guides [Guides]device.Buffer, s device.Shape) *graph {
 	g := &graph{ExprGraph: gorgonia.NewGraph(), arena: arena, bound: map[*gorgonia.Node]device.Buffer{}}
 	cells := device.Shape{Batch: s.Batch, Height: s.Height / 2, Width: s.Width / 2}
 	features := &kernelOp{
@@ -33,7 +35,16 @@ func newGraph(arena *device.Arena, a Architecture, weights, z device.Buffer, s d
 		run:  func(out device.Buffer, in []device.Buffer) { arena.Device.Features(out, in[0], s) },
 	}
 	first := featureMap{node: features.apply(g.input("z", z)), shape: cells}
-	g.raw = wire(a, first, func(l layer, x, residual featureMap) featureMap {
+	var stacks [guideStacks]featureMap
+	for i := range stacks {
+		if !a.Conditional {
+			break
+		}
+		stack := &kernelOp{name: fmt.Sprint("stack", i), size: features.size}
+		stack.run = func(out device.Buffer, _ []device.Buffer) { arena.Device.Stack(out, [4]device.Buffer(guides[4*i:]), s) }
+		stacks[i] = featureMap{node: stack.apply(g.input(fmt.Sprint("guides", i), guides[4*i])), shape: cells}
+	}
+	g.raw = wire(a, first, stacks, func(l layer, x, residual featureMap) featureMap {
 		return g.convolve(l, weights.Slice(l.offset, l.end()), x, residual)
 	}).node
 	g.bound[g.raw] = arena.Alloc(device.Feature, features.size)

@@ -9,6 +9,8 @@ type Algebra interface {
 	// Dot writes the dot product of item n of a and b to dst[n]. The result
 	// is the same on every run, and good to float32's precision.
 	Dot(dst, a, b Buffer)
+	// InverseRoot writes 1/√src to dst, which may be src.
+	InverseRoot(dst, src Buffer)
 	// Noise fills item n of dst with the standard normal numbers that
 	// NormalPair gives for the key in keys[2n] and keys[2n+1]; see PutKey.
 	Noise(dst, keys Buffer)

@@ -11,6 +11,9 @@ type Layers interface {
 	// z−2Gz+GGz and 3GGz.
 	Features(dst, z Buffer, s Shape)
 
+	// Stack is Features for four images of shape s: feature k is image k.
+	Stack(dst Buffer, images [4]Buffer, s Shape)
+
 	// Estimate turns the last feature map, laid out like that of Features with
 	// (g, r, q, v) for each pixel, into the clean image's mean and deviation:
 	//
@@ -23,7 +26,8 @@ type Layers interface {
 	// total to dRaw. With e = mean − clean, a pixel's loss is e² for |e| ≤ 4
 	// and 8|e| − 16 beyond. The deviation learns beside it: the gradient of
 	// v is (deviation² − min(e², 4))/4, which loss does not count.
-	Loss(loss, dRaw, raw, z, clean Buffer, s Shape)
+	// The images weight, which may be left out, multiply losses and gradients.
+	Loss(loss, dRaw, raw, z, clean, weight Buffer, s Shape)
 
 	// PackedSize is the buffer that Pack needs for c.
 	PackedSize(c Conv) (Kind, int)

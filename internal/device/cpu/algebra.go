@@ -111,6 +111,10 @@ func (p *processor) Add(dst, a, b device.Buffer) {
 	p.eachChunk(1, dst.Len, func(_, _, lo, hi int) { p.add(dst.Host[lo:hi], a.Host[lo:hi], b.Host[lo:hi]) })
 }
 
+func (p *processor) InverseRoot(dst, src device.Buffer) {
+	p.eachChunk(1, dst.Len, func(_, _, lo, hi int) { p.inverseRoot(dst.Host[lo:hi], src.Host[lo:hi]) })
+}
+
 func (p *processor) Adam(state device.AdamState, h device.AdamSettings) {
 	p.eachChunk(1, state.Weights.Len, func(_, _, lo, hi int) {
 		norm := math.Sqrt(float64(state.SquaredNorm.Host[0]))

@@ -27,6 +27,12 @@ func transformOutputAVX2(dst []float32, src []float32, dstRow int, dstColumn int
 func addAVX2(dst []float32, a []float32, b []float32)
 
 //go:noescape
+func scaleAVX2(dst []float32, by []float32)
+
+//go:noescape
+func inverseRootAVX2(dst []float32, src []float32)
+
+//go:noescape
 func combineAVX2(dst []float32, x0 []float32, y0 []float32, x1 []float32, y1 []float32, x2 []float32, y2 []float32, x3 []float32, y3 []float32, gain0 float32, gain1 float32, gain2 float32, gain3 float32)
 
 //go:noescape
@@ -40,6 +46,9 @@ func noiseAVX2(dst []float32, key uint64, first int)
 
 //go:noescape
 func blurAVX2(dst []float32, before []float32, centre []float32, after []float32)
+
+//go:noescape
+func compressAVX2(dst []float32, src []float32)
 
 //go:noescape
 func featuresAVX2(f0 []float32, f1 []float32, f2 []float32, f3 []float32, z []float32, once []float32, twice []float32)
@@ -75,6 +84,12 @@ func transformOutputAVX512(dst []float32, src []float32, dstRow int, dstColumn i
 func addAVX512(dst []float32, a []float32, b []float32)
 
 //go:noescape
+func scaleAVX512(dst []float32, by []float32)
+
+//go:noescape
+func inverseRootAVX512(dst []float32, src []float32)
+
+//go:noescape
 func combineAVX512(dst []float32, x0 []float32, y0 []float32, x1 []float32, y1 []float32, x2 []float32, y2 []float32, x3 []float32, y3 []float32, gain0 float32, gain1 float32, gain2 float32, gain3 float32)
 
 //go:noescape
@@ -88,6 +103,9 @@ func noiseAVX512(dst []float32, key uint64, first int)
 
 //go:noescape
 func blurAVX512(dst []float32, before []float32, centre []float32, after []float32)
+
+//go:noescape
+func compressAVX512(dst []float32, src []float32)
 
 //go:noescape
 func featuresAVX512(f0 []float32, f1 []float32, f2 []float32, f3 []float32, z []float32, once []float32, twice []float32)

@@ -3572,6 +3572,87 @@ done83:
 	VZEROUPPER
 	RET
 
+// func scaleAVX2(dst []float32, by []float32)
+// Requires: AVX
+TEXT ·scaleAVX2(SB), $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $+8
+	JL   done85
+
+loop84:
+	VMOVUPS (AX)(BX*1), Y0
+	VMOVUPS (CX)(BX*1), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(BX*1)
+	ADDQ    $+32, BX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+8
+	JGE     loop84
+
+done85:
+	CMPQ DX, $+1
+	JL   done87
+
+loop86:
+	VBROADCASTSS (AX)(BX*1), Y0
+	VBROADCASTSS (CX)(BX*1), Y1
+	VMULPS       Y1, Y0, Y0
+	VMOVSS       X0, (AX)(BX*1)
+	ADDQ         $+4, BX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop86
+
+done87:
+	VZEROUPPER
+	RET
+
+// func inverseRootAVX2(dst []float32, src []float32)
+// Requires: AVX
+TEXT ·inverseRootAVX2(SB), $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $+8
+	JL   done89
+
+loop88:
+	VBROADCASTSS tableffcab8b3<>+0(SB), Y0
+	VMOVUPS      (CX)(BX*1), Y1
+	VSQRTPS      Y1, Y1
+	VDIVPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (AX)(BX*1)
+	ADDQ         $+32, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+8
+	JGE          loop88
+
+done89:
+	CMPQ DX, $+1
+	JL   done91
+
+loop90:
+	VBROADCASTSS tableffcab8b3<>+0(SB), Y0
+	VBROADCASTSS (CX)(BX*1), Y1
+	VSQRTPS      Y1, Y1
+	VDIVPS       Y1, Y0, Y0
+	VMOVSS       X0, (AX)(BX*1)
+	ADDQ         $+4, BX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop90
+
+done91:
+	VZEROUPPER
+	RET
+
+DATA tableffcab8b3<>+0(SB)/4, $0x3f800000
+GLOBL tableffcab8b3<>(SB), RODATA|NOPTR, $4
+
 // func combineAVX2(dst []float32, x0 []float32, y0 []float32, x1 []float32, y1 []float32, x2 []float32, y2 []float32, x3 []float32, y3 []float32, gain0 float32, gain1 float32, gain2 float32, gain3 float32)
 // Requires: AVX, FMA3
 TEXT ·combineAVX2(SB), $0-232
@@ -3587,9 +3668,9 @@ TEXT ·combineAVX2(SB), $0-232
 	MOVQ dst_len+8(FP), R11
 	XORQ R12, R12
 	CMPQ R11, $+8
-	JL   done85
+	JL   done93
 
-loop84:
+loop92:
 	VXORPS       Y0, Y0, Y0
 	VBROADCASTSS gain0+216(FP), Y1
 	VMOVUPS      (CX)(R12*1), Y2
@@ -3615,13 +3696,13 @@ loop84:
 	ADDQ         $+32, R12
 	SUBQ         $+8, R11
 	CMPQ         R11, $+8
-	JGE          loop84
+	JGE          loop92
 
-done85:
+done93:
 	CMPQ R11, $+1
-	JL   done87
+	JL   done95
 
-loop86:
+loop94:
 	VXORPS       Y0, Y0, Y0
 	VBROADCASTSS gain0+216(FP), Y1
 	VBROADCASTSS (CX)(R12*1), Y2
@@ -3647,9 +3728,9 @@ loop86:
 	ADDQ         $+4, R12
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          loop86
+	JGE          loop94
 
-done87:
+done95:
 	VZEROUPPER
 	RET
 
@@ -3664,9 +3745,9 @@ TEXT ·adamAVX2(SB), $0-144
 	MOVQ weights_len+8(FP), DI
 	XORQ R8, R8
 	CMPQ DI, $+8
-	JL   done89
+	JL   done97
 
-loop88:
+loop96:
 	VMOVUPS      (SI)(R8*1), Y0
 	VBROADCASTSS scale+120(FP), Y1
 	VMULPS       Y1, Y0, Y0
@@ -3706,13 +3787,13 @@ loop88:
 	ADDQ         $+32, R8
 	SUBQ         $+8, DI
 	CMPQ         DI, $+8
-	JGE          loop88
+	JGE          loop96
 
-done89:
+done97:
 	CMPQ DI, $+1
-	JL   done91
+	JL   done99
 
-loop90:
+loop98:
 	VBROADCASTSS (SI)(R8*1), Y0
 	VBROADCASTSS scale+120(FP), Y1
 	VMULPS       Y1, Y0, Y0
@@ -3752,9 +3833,9 @@ loop90:
 	ADDQ         $+4, R8
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop90
+	JGE          loop98
 
-done91:
+done99:
 	VZEROUPPER
 	RET
 
@@ -3805,9 +3886,9 @@ TEXT ·dotAVX2(SB), $32-56
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	CMPQ   DX, $+16
-	JL     done93
+	JL     done101
 
-loop92:
+loop100:
 	VCVTPS2PD   (AX), Y4
 	VCVTPS2PD   (CX), Y5
 	VFMADD231PD Y4, Y5, Y0
@@ -3830,9 +3911,9 @@ loop92:
 	ADDQ        $+16, CX
 	SUBQ        $+16, DX
 	CMPQ        DX, $+16
-	JGE         loop92
+	JGE         loop100
 
-done93:
+done101:
 	VADDPD  Y0, Y1, Y0
 	VADDPD  Y2, Y3, Y1
 	VADDPD  Y0, Y1, Y0
@@ -3842,9 +3923,9 @@ done93:
 	VADDSD  16(SP), X0, X0
 	VADDSD  24(SP), X0, X0
 	CMPQ    DX, $+1
-	JL      done95
+	JL      done103
 
-loop94:
+loop102:
 	VCVTSS2SD   (AX), X0, X1
 	VCVTSS2SD   (CX), X0, X2
 	VFMADD231SD X1, X2, X0
@@ -3852,9 +3933,9 @@ loop94:
 	ADDQ        $+4, CX
 	SUBQ        $+1, DX
 	CMPQ        DX, $+1
-	JGE         loop94
+	JGE         loop102
 
-done95:
+done103:
 	VZEROUPPER
 	MOVSD X0, ret+48(FP)
 	RET
@@ -3873,9 +3954,9 @@ TEXT ·noiseAVX2(SB), $0-40
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	CMPQ         CX, $+8
-	JL           done97
+	JL           done105
 
-loop96:
+loop104:
 	VPSRLQ       $0x1e, Y0, Y1
 	VXORPS       Y1, Y0, Y1
 	VPMULUDQ     table1bacfef9<>+0(SB), Y1, Y2
@@ -3946,9 +4027,9 @@ loop96:
 	ADDQ         $+32, AX
 	SUBQ         $+8, CX
 	CMPQ         CX, $+8
-	JGE          loop96
+	JGE          loop104
 
-done97:
+done105:
 	VZEROUPPER
 	RET
 
@@ -4323,9 +4404,9 @@ TEXT ·blurAVX2(SB), $0-96
 	MOVQ dst_len+8(FP), SI
 	XORQ DI, DI
 	CMPQ SI, $+8
-	JL   done99
+	JL   done107
 
-loop98:
+loop106:
 	VMOVUPS     (CX)(DI*1), Y0
 	VMOVUPS     (BX)(DI*1), Y1
 	VADDPS      Y1, Y0, Y0
@@ -4337,13 +4418,13 @@ loop98:
 	ADDQ        $+32, DI
 	SUBQ        $+8, SI
 	CMPQ        SI, $+8
-	JGE         loop98
+	JGE         loop106
 
-done99:
+done107:
 	CMPQ SI, $+1
-	JL   done101
+	JL   done109
 
-loop100:
+loop108:
 	VBROADCASTSS (CX)(DI*1), Y0
 	VBROADCASTSS (BX)(DI*1), Y1
 	VADDPS       Y1, Y0, Y0
@@ -4355,9 +4436,9 @@ loop100:
 	ADDQ         $+4, DI
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop100
+	JGE          loop108
 
-done101:
+done109:
 	VZEROUPPER
 	RET
 
@@ -4379,6 +4460,97 @@ DATA tablecba000c9<>+56(SB)/4, $0x3f000000
 DATA tablecba000c9<>+60(SB)/4, $0x3f000000
 GLOBL tablecba000c9<>(SB), RODATA|NOPTR, $64
 
+// func compressAVX2(dst []float32, src []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·compressAVX2(SB), $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $+8
+	JL   done111
+
+loop110:
+	VMOVUPS      (CX)(BX*1), Y0
+	VANDPS       table4ded1d59<>+0(SB), Y0, Y1
+	VBROADCASTSS table87272c52<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMOVUPS      tablef2b1c179<>+0(SB), Y2
+	VFMADD231PS  Y1, Y1, Y2
+	VSQRTPS      Y2, Y2
+	VADDPS       Y2, Y1, Y2
+	VPSUBD       table5931f359<>+0(SB), Y2, Y3
+	VPSRAD       $0x17, Y3, Y3
+	VPSLLD       $0x17, Y3, Y4
+	VPSUBD       Y4, Y2, Y2
+	VSUBPS       tablef2b1c179<>+0(SB), Y2, Y4
+	VADDPS       tablef2b1c179<>+0(SB), Y2, Y2
+	VDIVPS       Y2, Y4, Y2
+	VMULPS       Y2, Y2, Y4
+	VBROADCASTSS table4b716780<>+0(SB), Y5
+	VFMADD213PS  tablec8022889<>+0(SB), Y4, Y5
+	VFMADD213PS  table1162c3d9<>+0(SB), Y4, Y5
+	VFMADD213PS  table43ff8799<>+0(SB), Y4, Y5
+	VFMADD213PS  tablea52308e9<>+0(SB), Y4, Y5
+	VMULPS       Y2, Y5, Y2
+	VCVTDQ2PS    Y3, Y3
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  table150b49d9<>+0(SB), Y3, Y2
+	VMINPS       Y1, Y2, Y1
+	VANDPS       tablebd0e9349<>+0(SB), Y0, Y0
+	VXORPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (AX)(BX*1)
+	ADDQ         $+32, BX
+	SUBQ         $+8, DX
+	CMPQ         DX, $+8
+	JGE          loop110
+
+done111:
+	CMPQ DX, $+1
+	JL   done113
+
+loop112:
+	VBROADCASTSS (CX)(BX*1), Y0
+	VANDPS       table4ded1d59<>+0(SB), Y0, Y1
+	VBROADCASTSS table87272c52<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMOVUPS      tablef2b1c179<>+0(SB), Y2
+	VFMADD231PS  Y1, Y1, Y2
+	VSQRTPS      Y2, Y2
+	VADDPS       Y2, Y1, Y2
+	VPSUBD       table5931f359<>+0(SB), Y2, Y3
+	VPSRAD       $0x17, Y3, Y3
+	VPSLLD       $0x17, Y3, Y4
+	VPSUBD       Y4, Y2, Y2
+	VSUBPS       tablef2b1c179<>+0(SB), Y2, Y4
+	VADDPS       tablef2b1c179<>+0(SB), Y2, Y2
+	VDIVPS       Y2, Y4, Y2
+	VMULPS       Y2, Y2, Y4
+	VBROADCASTSS table4b716780<>+0(SB), Y5
+	VFMADD213PS  tablec8022889<>+0(SB), Y4, Y5
+	VFMADD213PS  table1162c3d9<>+0(SB), Y4, Y5
+	VFMADD213PS  table43ff8799<>+0(SB), Y4, Y5
+	VFMADD213PS  tablea52308e9<>+0(SB), Y4, Y5
+	VMULPS       Y2, Y5, Y2
+	VCVTDQ2PS    Y3, Y3
+	VMOVUPS      Y2, Y2
+	VFMADD231PS  table150b49d9<>+0(SB), Y3, Y2
+	VMINPS       Y1, Y2, Y1
+	VANDPS       tablebd0e9349<>+0(SB), Y0, Y0
+	VXORPS       Y0, Y1, Y0
+	VMOVSS       X0, (AX)(BX*1)
+	ADDQ         $+4, BX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop112
+
+done113:
+	VZEROUPPER
+	RET
+
+DATA table87272c52<>+0(SB)/4, $0x5d5e0b6b
+GLOBL table87272c52<>(SB), RODATA|NOPTR, $4
+
 // func featuresAVX2(f0 []float32, f1 []float32, f2 []float32, f3 []float32, z []float32, once []float32, twice []float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·featuresAVX2(SB), $0-168
@@ -4392,9 +4564,9 @@ TEXT ·featuresAVX2(SB), $0-168
 	MOVQ f0_len+8(FP), R9
 	XORQ R10, R10
 	CMPQ R9, $+8
-	JL   done103
+	JL   done115
 
-loop102:
+loop114:
 	VMOVUPS      (SI)(R10*1), Y0
 	VMOVUPS      (DI)(R10*1), Y1
 	VMOVUPS      (R8)(R10*1), Y2
@@ -4517,13 +4689,13 @@ loop102:
 	ADDQ         $+32, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+8
-	JGE          loop102
+	JGE          loop114
 
-done103:
+done115:
 	CMPQ R9, $+1
-	JL   done105
+	JL   done117
 
-loop104:
+loop116:
 	VBROADCASTSS (SI)(R10*1), Y0
 	VBROADCASTSS (DI)(R10*1), Y1
 	VBROADCASTSS (R8)(R10*1), Y2
@@ -4646,14 +4818,11 @@ loop104:
 	ADDQ         $+4, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop104
+	JGE          loop116
 
-done105:
+done117:
 	VZEROUPPER
 	RET
-
-DATA table87272c52<>+0(SB)/4, $0x5d5e0b6b
-GLOBL table87272c52<>(SB), RODATA|NOPTR, $4
 
 DATA table1a3cd159<>+0(SB)/4, $0x40400000
 DATA table1a3cd159<>+4(SB)/4, $0x40400000
@@ -4686,9 +4855,9 @@ TEXT ·estimateAVX2(SB), $0-168
 	MOVQ mean_len+8(FP), R9
 	XORQ R10, R10
 	CMPQ R9, $+8
-	JL   done107
+	JL   done119
 
-loop106:
+loop118:
 	VMOVUPS      (R8)(R10*1), Y0
 	VMOVUPS      (DX)(R10*1), Y1
 	VXORPS       tablebd0e9349<>+0(SB), Y1, Y1
@@ -4810,13 +4979,13 @@ loop106:
 	ADDQ         $+32, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+8
-	JGE          loop106
+	JGE          loop118
 
-done107:
+done119:
 	CMPQ R9, $+1
-	JL   done109
+	JL   done121
 
-loop108:
+loop120:
 	VBROADCASTSS (R8)(R10*1), Y0
 	VBROADCASTSS (DX)(R10*1), Y1
 	VXORPS       tablebd0e9349<>+0(SB), Y1, Y1
@@ -4938,9 +5107,9 @@ loop108:
 	ADDQ         $+4, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop108
+	JGE          loop120
 
-done109:
+done121:
 	VZEROUPPER
 	RET
 
@@ -5046,9 +5215,6 @@ GLOBL table0aee96c9<>(SB), RODATA|NOPTR, $64
 DATA table631e0440<>+0(SB)/4, $0x7149f2ca
 GLOBL table631e0440<>(SB), RODATA|NOPTR, $4
 
-DATA tableffcab8b3<>+0(SB)/4, $0x3f800000
-GLOBL tableffcab8b3<>(SB), RODATA|NOPTR, $4
-
 DATA tablea7a99137<>+0(SB)/4, $0x40800000
 GLOBL tablea7a99137<>(SB), RODATA|NOPTR, $4
 
@@ -5065,9 +5231,9 @@ TEXT ·lossAVX2(SB), $0-168
 	MOVQ loss_len+8(FP), R9
 	XORQ R10, R10
 	CMPQ R9, $+8
-	JL   done111
+	JL   done123
 
-loop110:
+loop122:
 	VMOVUPS      (DI)(R10*1), Y0
 	VMOVUPS      (CX)(R10*1), Y1
 	VXORPS       tablebd0e9349<>+0(SB), Y1, Y1
@@ -5247,13 +5413,13 @@ loop110:
 	ADDQ         $+32, R10
 	SUBQ         $+8, R9
 	CMPQ         R9, $+8
-	JGE          loop110
+	JGE          loop122
 
-done111:
+done123:
 	CMPQ R9, $+1
-	JL   done113
+	JL   done125
 
-loop112:
+loop124:
 	VBROADCASTSS (DI)(R10*1), Y0
 	VBROADCASTSS (CX)(R10*1), Y1
 	VXORPS       tablebd0e9349<>+0(SB), Y1, Y1
@@ -5433,9 +5599,9 @@ loop112:
 	ADDQ         $+4, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop112
+	JGE          loop124
 
-done113:
+done125:
 	VZEROUPPER
 	RET
 
@@ -5469,18 +5635,18 @@ TEXT ·multiplyAVX512(SB), $40-168
 	LEAQ (R9)(R10*8), R9
 	MOVQ R9, 32(SP)
 
-panel114:
+panel126:
 	CMPQ 8(SP), $+32
-	JL   done115
+	JL   done127
 	MOVQ a_base+24(FP), R9
 	MOVQ (SP), R10
 	MOVQ rows+72(FP), R11
 	CMPQ R11, $+6
-	JL   done118
+	JL   done130
 
-loop117:
+loop129:
 	CMPQ   R11, $0x08
-	JE     fours116
+	JE     fours128
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5496,18 +5662,18 @@ loop117:
 	MOVQ   AX, R12
 	MOVQ   24(SP), R13
 	CMPQ   R13, 32(SP)
-	JEQ    none119
+	JEQ    none131
 	MOVQ   (R13), R12
 	ADDQ   $0x08, 24(SP)
 
-none119:
+none131:
 	MOVQ R9, R13
 	MOVQ AX, R14
 	MOVQ depth+88(FP), R15
 	CMPQ R15, $+4
-	JL   done121
+	JL   done133
 
-loop120:
+loop132:
 	VMOVUPS      (R14), Z12
 	VMOVUPS      (R14)(R8*1), Z13
 	VBROADCASTSS (R13), Z14
@@ -5602,13 +5768,13 @@ loop120:
 	ADDQ         $+64, R12
 	SUBQ         $+4, R15
 	CMPQ         R15, $+4
-	JGE          loop120
+	JGE          loop132
 
-done121:
+done133:
 	CMPQ R15, $+1
-	JL   done123
+	JL   done135
 
-loop122:
+loop134:
 	VMOVUPS      (R14), Z12
 	VMOVUPS      (R14)(R8*1), Z13
 	VBROADCASTSS (R13), Z14
@@ -5633,12 +5799,12 @@ loop122:
 	ADDQ         DI, R14
 	SUBQ         $+1, R15
 	CMPQ         R15, $+1
-	JGE          loop122
+	JGE          loop134
 
-done123:
+done135:
 	MOVB   accumulate+136(FP), R12
 	CMPB   R12, $0x00
-	JE     store124
+	JE     store136
 	MOVQ   R10, R12
 	VADDPS (R12), Z0, Z0
 	VADDPS 64(R12), Z1, Z1
@@ -5659,7 +5825,7 @@ done123:
 	VADDPS 64(R12), Z11, Z11
 	ADDQ   16(SP), R12
 
-store124:
+store136:
 	VMOVUPS Z0, (R10)
 	VMOVUPS Z1, 64(R10)
 	ADDQ    16(SP), R10
@@ -5681,14 +5847,14 @@ store124:
 	LEAQ    (R9)(DX*2), R9
 	SUBQ    $+6, R11
 	CMPQ    R11, $+6
-	JGE     loop117
+	JGE     loop129
 
-done118:
-fours116:
+done130:
+fours128:
 	CMPQ R11, $+4
-	JL   done126
+	JL   done138
 
-loop125:
+loop137:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5700,18 +5866,18 @@ loop125:
 	MOVQ   AX, R12
 	MOVQ   24(SP), R13
 	CMPQ   R13, 32(SP)
-	JEQ    none127
+	JEQ    none139
 	MOVQ   (R13), R12
 	ADDQ   $0x08, 24(SP)
 
-none127:
+none139:
 	MOVQ R9, R13
 	MOVQ AX, R14
 	MOVQ depth+88(FP), R15
 	CMPQ R15, $+4
-	JL   done129
+	JL   done141
 
-loop128:
+loop140:
 	VMOVUPS      (R14), Z8
 	VMOVUPS      (R14)(R8*1), Z9
 	VBROADCASTSS (R13), Z10
@@ -5782,13 +5948,13 @@ loop128:
 	ADDQ         $+64, R12
 	SUBQ         $+4, R15
 	CMPQ         R15, $+4
-	JGE          loop128
+	JGE          loop140
 
-done129:
+done141:
 	CMPQ R15, $+1
-	JL   done131
+	JL   done143
 
-loop130:
+loop142:
 	VMOVUPS      (R14), Z8
 	VMOVUPS      (R14)(R8*1), Z9
 	VBROADCASTSS (R13), Z10
@@ -5807,12 +5973,12 @@ loop130:
 	ADDQ         DI, R14
 	SUBQ         $+1, R15
 	CMPQ         R15, $+1
-	JGE          loop130
+	JGE          loop142
 
-done131:
+done143:
 	MOVB   accumulate+136(FP), R12
 	CMPB   R12, $0x00
-	JE     store132
+	JE     store144
 	MOVQ   R10, R12
 	VADDPS (R12), Z0, Z0
 	VADDPS 64(R12), Z1, Z1
@@ -5827,7 +5993,7 @@ done131:
 	VADDPS 64(R12), Z7, Z7
 	ADDQ   16(SP), R12
 
-store132:
+store144:
 	VMOVUPS Z0, (R10)
 	VMOVUPS Z1, 64(R10)
 	ADDQ    16(SP), R10
@@ -5843,13 +6009,13 @@ store132:
 	LEAQ    (R9)(CX*4), R9
 	SUBQ    $+4, R11
 	CMPQ    R11, $+4
-	JGE     loop125
+	JGE     loop137
 
-done126:
+done138:
 	CMPQ R11, $+2
-	JL   done134
+	JL   done146
 
-loop133:
+loop145:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5857,18 +6023,18 @@ loop133:
 	MOVQ   AX, R12
 	MOVQ   24(SP), R13
 	CMPQ   R13, 32(SP)
-	JEQ    none135
+	JEQ    none147
 	MOVQ   (R13), R12
 	ADDQ   $0x08, 24(SP)
 
-none135:
+none147:
 	MOVQ R9, R13
 	MOVQ AX, R14
 	MOVQ depth+88(FP), R15
 	CMPQ R15, $+4
-	JL   done137
+	JL   done149
 
-loop136:
+loop148:
 	VMOVUPS      (R14), Z4
 	VMOVUPS      (R14)(R8*1), Z5
 	VBROADCASTSS (R13), Z6
@@ -5915,13 +6081,13 @@ loop136:
 	ADDQ         $+64, R12
 	SUBQ         $+4, R15
 	CMPQ         R15, $+4
-	JGE          loop136
+	JGE          loop148
 
-done137:
+done149:
 	CMPQ R15, $+1
-	JL   done139
+	JL   done151
 
-loop138:
+loop150:
 	VMOVUPS      (R14), Z4
 	VMOVUPS      (R14)(R8*1), Z5
 	VBROADCASTSS (R13), Z6
@@ -5934,12 +6100,12 @@ loop138:
 	ADDQ         DI, R14
 	SUBQ         $+1, R15
 	CMPQ         R15, $+1
-	JGE          loop138
+	JGE          loop150
 
-done139:
+done151:
 	MOVB   accumulate+136(FP), R12
 	CMPB   R12, $0x00
-	JE     store140
+	JE     store152
 	MOVQ   R10, R12
 	VADDPS (R12), Z0, Z0
 	VADDPS 64(R12), Z1, Z1
@@ -5948,7 +6114,7 @@ done139:
 	VADDPS 64(R12), Z3, Z3
 	ADDQ   16(SP), R12
 
-store140:
+store152:
 	VMOVUPS Z0, (R10)
 	VMOVUPS Z1, 64(R10)
 	ADDQ    16(SP), R10
@@ -5958,30 +6124,30 @@ store140:
 	LEAQ    (R9)(CX*2), R9
 	SUBQ    $+2, R11
 	CMPQ    R11, $+2
-	JGE     loop133
+	JGE     loop145
 
-done134:
+done146:
 	CMPQ R11, $+1
-	JL   done142
+	JL   done154
 
-loop141:
+loop153:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   AX, R12
 	MOVQ   24(SP), R13
 	CMPQ   R13, 32(SP)
-	JEQ    none143
+	JEQ    none155
 	MOVQ   (R13), R12
 	ADDQ   $0x08, 24(SP)
 
-none143:
+none155:
 	MOVQ R9, R13
 	MOVQ AX, R14
 	MOVQ depth+88(FP), R15
 	CMPQ R15, $+4
-	JL   done145
+	JL   done157
 
-loop144:
+loop156:
 	VMOVUPS      (R14), Z2
 	VMOVUPS      (R14)(R8*1), Z3
 	VBROADCASTSS (R13), Z4
@@ -6016,13 +6182,13 @@ loop144:
 	ADDQ         $+64, R12
 	SUBQ         $+4, R15
 	CMPQ         R15, $+4
-	JGE          loop144
+	JGE          loop156
 
-done145:
+done157:
 	CMPQ R15, $+1
-	JL   done147
+	JL   done159
 
-loop146:
+loop158:
 	VMOVUPS      (R14), Z2
 	VMOVUPS      (R14)(R8*1), Z3
 	VBROADCASTSS (R13), Z4
@@ -6032,46 +6198,46 @@ loop146:
 	ADDQ         DI, R14
 	SUBQ         $+1, R15
 	CMPQ         R15, $+1
-	JGE          loop146
+	JGE          loop158
 
-done147:
+done159:
 	MOVB   accumulate+136(FP), R12
 	CMPB   R12, $0x00
-	JE     store148
+	JE     store160
 	MOVQ   R10, R12
 	VADDPS (R12), Z0, Z0
 	VADDPS 64(R12), Z1, Z1
 	ADDQ   16(SP), R12
 
-store148:
+store160:
 	VMOVUPS Z0, (R10)
 	VMOVUPS Z1, 64(R10)
 	ADDQ    16(SP), R10
 	LEAQ    (R9)(CX*1), R9
 	SUBQ    $+1, R11
 	CMPQ    R11, $+1
-	JGE     loop141
+	JGE     loop153
 
-done142:
+done154:
 	ADDQ R8, AX
 	ADDQ R8, AX
 	ADDQ $+128, (SP)
 	SUBQ $+32, 8(SP)
-	JMP  panel114
+	JMP  panel126
 
-done115:
-panel149:
+done127:
+panel161:
 	CMPQ 8(SP), $+16
-	JL   done150
+	JL   done162
 	MOVQ a_base+24(FP), R9
 	MOVQ (SP), R10
 	MOVQ rows+72(FP), R11
 	CMPQ R11, $+6
-	JL   done153
+	JL   done165
 
-loop152:
+loop164:
 	CMPQ   R11, $0x08
-	JE     fours151
+	JE     fours163
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6081,18 +6247,18 @@ loop152:
 	MOVQ   AX, R12
 	MOVQ   24(SP), R13
 	CMPQ   R13, 32(SP)
-	JEQ    none154
+	JEQ    none166
 	MOVQ   (R13), R12
 	ADDQ   $0x08, 24(SP)
 
-none154:
+none166:
 	MOVQ R9, R13
 	MOVQ AX, R14
 	MOVQ depth+88(FP), R15
 	CMPQ R15, $+4
-	JL   done156
+	JL   done168
 
-loop155:
+loop167:
 	VMOVUPS      (R14), Z6
 	VBROADCASTSS (R13), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -6159,13 +6325,13 @@ loop155:
 	ADDQ         $+64, R12
 	SUBQ         $+4, R15
 	CMPQ         R15, $+4
-	JGE          loop155
+	JGE          loop167
 
-done156:
+done168:
 	CMPQ R15, $+1
-	JL   done158
+	JL   done170
 
-loop157:
+loop169:
 	VMOVUPS      (R14), Z6
 	VBROADCASTSS (R13), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -6183,12 +6349,12 @@ loop157:
 	ADDQ         DI, R14
 	SUBQ         $+1, R15
 	CMPQ         R15, $+1
-	JGE          loop157
+	JGE          loop169
 
-done158:
+done170:
 	MOVB   accumulate+136(FP), R12
 	CMPB   R12, $0x00
-	JE     store159
+	JE     store171
 	MOVQ   R10, R12
 	VADDPS (R12), Z0, Z0
 	ADDQ   16(SP), R12
@@ -6203,7 +6369,7 @@ done158:
 	VADDPS (R12), Z5, Z5
 	ADDQ   16(SP), R12
 
-store159:
+store171:
 	VMOVUPS Z0, (R10)
 	ADDQ    16(SP), R10
 	VMOVUPS Z1, (R10)
@@ -6219,14 +6385,14 @@ store159:
 	LEAQ    (R9)(DX*2), R9
 	SUBQ    $+6, R11
 	CMPQ    R11, $+6
-	JGE     loop152
+	JGE     loop164
 
-done153:
-fours151:
+done165:
+fours163:
 	CMPQ R11, $+4
-	JL   done161
+	JL   done173
 
-loop160:
+loop172:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6234,18 +6400,18 @@ loop160:
 	MOVQ   AX, R12
 	MOVQ   24(SP), R13
 	CMPQ   R13, 32(SP)
-	JEQ    none162
+	JEQ    none174
 	MOVQ   (R13), R12
 	ADDQ   $0x08, 24(SP)
 
-none162:
+none174:
 	MOVQ R9, R13
 	MOVQ AX, R14
 	MOVQ depth+88(FP), R15
 	CMPQ R15, $+4
-	JL   done164
+	JL   done176
 
-loop163:
+loop175:
 	VMOVUPS      (R14), Z4
 	VBROADCASTSS (R13), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -6296,13 +6462,13 @@ loop163:
 	ADDQ         $+64, R12
 	SUBQ         $+4, R15
 	CMPQ         R15, $+4
-	JGE          loop163
+	JGE          loop175
 
-done164:
+done176:
 	CMPQ R15, $+1
-	JL   done166
+	JL   done178
 
-loop165:
+loop177:
 	VMOVUPS      (R14), Z4
 	VBROADCASTSS (R13), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -6316,12 +6482,12 @@ loop165:
 	ADDQ         DI, R14
 	SUBQ         $+1, R15
 	CMPQ         R15, $+1
-	JGE          loop165
+	JGE          loop177
 
-done166:
+done178:
 	MOVB   accumulate+136(FP), R12
 	CMPB   R12, $0x00
-	JE     store167
+	JE     store179
 	MOVQ   R10, R12
 	VADDPS (R12), Z0, Z0
 	ADDQ   16(SP), R12
@@ -6332,7 +6498,7 @@ done166:
 	VADDPS (R12), Z3, Z3
 	ADDQ   16(SP), R12
 
-store167:
+store179:
 	VMOVUPS Z0, (R10)
 	ADDQ    16(SP), R10
 	VMOVUPS Z1, (R10)
@@ -6344,30 +6510,30 @@ store167:
 	LEAQ    (R9)(CX*4), R9
 	SUBQ    $+4, R11
 	CMPQ    R11, $+4
-	JGE     loop160
+	JGE     loop172
 
-done161:
+done173:
 	CMPQ R11, $+2
-	JL   done169
+	JL   done181
 
-loop168:
+loop180:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   AX, R12
 	MOVQ   24(SP), R13
 	CMPQ   R13, 32(SP)
-	JEQ    none170
+	JEQ    none182
 	MOVQ   (R13), R12
 	ADDQ   $0x08, 24(SP)
 
-none170:
+none182:
 	MOVQ R9, R13
 	MOVQ AX, R14
 	MOVQ depth+88(FP), R15
 	CMPQ R15, $+4
-	JL   done172
+	JL   done184
 
-loop171:
+loop183:
 	VMOVUPS      (R14), Z2
 	VBROADCASTSS (R13), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -6402,13 +6568,13 @@ loop171:
 	ADDQ         $+64, R12
 	SUBQ         $+4, R15
 	CMPQ         R15, $+4
-	JGE          loop171
+	JGE          loop183
 
-done172:
+done184:
 	CMPQ R15, $+1
-	JL   done174
+	JL   done186
 
-loop173:
+loop185:
 	VMOVUPS      (R14), Z2
 	VBROADCASTSS (R13), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -6418,19 +6584,19 @@ loop173:
 	ADDQ         DI, R14
 	SUBQ         $+1, R15
 	CMPQ         R15, $+1
-	JGE          loop173
+	JGE          loop185
 
-done174:
+done186:
 	MOVB   accumulate+136(FP), R12
 	CMPB   R12, $0x00
-	JE     store175
+	JE     store187
 	MOVQ   R10, R12
 	VADDPS (R12), Z0, Z0
 	ADDQ   16(SP), R12
 	VADDPS (R12), Z1, Z1
 	ADDQ   16(SP), R12
 
-store175:
+store187:
 	VMOVUPS Z0, (R10)
 	ADDQ    16(SP), R10
 	VMOVUPS Z1, (R10)
@@ -6438,29 +6604,29 @@ store175:
 	LEAQ    (R9)(CX*2), R9
 	SUBQ    $+2, R11
 	CMPQ    R11, $+2
-	JGE     loop168
+	JGE     loop180
 
-done169:
+done181:
 	CMPQ R11, $+1
-	JL   done177
+	JL   done189
 
-loop176:
+loop188:
 	VXORPS Z0, Z0, Z0
 	MOVQ   AX, R12
 	MOVQ   24(SP), R13
 	CMPQ   R13, 32(SP)
-	JEQ    none178
+	JEQ    none190
 	MOVQ   (R13), R12
 	ADDQ   $0x08, 24(SP)
 
-none178:
+none190:
 	MOVQ R9, R13
 	MOVQ AX, R14
 	MOVQ depth+88(FP), R15
 	CMPQ R15, $+4
-	JL   done180
+	JL   done192
 
-loop179:
+loop191:
 	VMOVUPS      (R14), Z1
 	VBROADCASTSS (R13), Z2
 	VFMADD231PS  Z1, Z2, Z0
@@ -6487,13 +6653,13 @@ loop179:
 	ADDQ         $+64, R12
 	SUBQ         $+4, R15
 	CMPQ         R15, $+4
-	JGE          loop179
+	JGE          loop191
 
-done180:
+done192:
 	CMPQ R15, $+1
-	JL   done182
+	JL   done194
 
-loop181:
+loop193:
 	VMOVUPS      (R14), Z1
 	VBROADCASTSS (R13), Z2
 	VFMADD231PS  Z1, Z2, Z0
@@ -6501,31 +6667,31 @@ loop181:
 	ADDQ         DI, R14
 	SUBQ         $+1, R15
 	CMPQ         R15, $+1
-	JGE          loop181
+	JGE          loop193
 
-done182:
+done194:
 	MOVB   accumulate+136(FP), R12
 	CMPB   R12, $0x00
-	JE     store183
+	JE     store195
 	MOVQ   R10, R12
 	VADDPS (R12), Z0, Z0
 	ADDQ   16(SP), R12
 
-store183:
+store195:
 	VMOVUPS Z0, (R10)
 	ADDQ    16(SP), R10
 	LEAQ    (R9)(CX*1), R9
 	SUBQ    $+1, R11
 	CMPQ    R11, $+1
-	JGE     loop176
+	JGE     loop188
 
-done177:
+done189:
 	ADDQ R8, AX
 	ADDQ $+64, (SP)
 	SUBQ $+16, 8(SP)
-	JMP  panel149
+	JMP  panel161
 
-done150:
+done162:
 	VZEROUPPER
 	RET
 
@@ -6540,21 +6706,21 @@ TEXT ·finishAVX512(SB), $0-144
 	VBROADCASTSS floor+120(FP), Z0
 	MOVQ         residual_len+80(FP), DI
 	CMPQ         DI, $0x00
-	JNE          full184
+	JNE          full196
 	MOVQ         gate_len+104(FP), DX
 	CMPQ         DX, $0x00
-	JNE          full186
+	JNE          full198
 	MOVQ         pixels+128(FP), DX
 	CMPQ         DX, $+1
-	JL           done189
+	JL           done201
 
-loop188:
+loop200:
 	MOVQ bias_base+48(FP), BX
 	MOVQ channels+136(FP), DI
 	CMPQ DI, $+16
-	JL   done191
+	JL   done203
 
-loop190:
+loop202:
 	VMOVUPS (CX)(SI*1), Z1
 	VADDPS  (BX), Z1, Z1
 	VMAXPS  Z1, Z0, Z1
@@ -6563,28 +6729,28 @@ loop190:
 	ADDQ    $+64, BX
 	SUBQ    $+16, DI
 	CMPQ    DI, $+16
-	JGE     loop190
+	JGE     loop202
 
-done191:
+done203:
 	SUBQ $+1, DX
 	CMPQ DX, $+1
-	JGE  loop188
+	JGE  loop200
 
-done189:
-	JMP joined187
+done201:
+	JMP joined199
 
-full186:
+full198:
 	MOVQ pixels+128(FP), DX
 	CMPQ DX, $+1
-	JL   done193
+	JL   done205
 
-loop192:
+loop204:
 	MOVQ bias_base+48(FP), DI
 	MOVQ channels+136(FP), R8
 	CMPQ R8, $+16
-	JL   done195
+	JL   done207
 
-loop194:
+loop206:
 	VMOVUPS   (CX)(SI*1), Z1
 	VADDPS    (DI), Z1, Z1
 	VMAXPS    Z1, Z0, Z1
@@ -6596,32 +6762,32 @@ loop194:
 	ADDQ      $+64, DI
 	SUBQ      $+16, R8
 	CMPQ      R8, $+16
-	JGE       loop194
+	JGE       loop206
 
-done195:
+done207:
 	SUBQ $+1, DX
 	CMPQ DX, $+1
-	JGE  loop192
+	JGE  loop204
 
-done193:
-joined187:
-	JMP joined185
+done205:
+joined199:
+	JMP joined197
 
-full184:
+full196:
 	MOVQ gate_len+104(FP), DI
 	CMPQ DI, $0x00
-	JNE  full196
+	JNE  full208
 	MOVQ pixels+128(FP), BX
 	CMPQ BX, $+1
-	JL   done199
+	JL   done211
 
-loop198:
+loop210:
 	MOVQ bias_base+48(FP), DI
 	MOVQ channels+136(FP), R8
 	CMPQ R8, $+16
-	JL   done201
+	JL   done213
 
-loop200:
+loop212:
 	VMOVUPS (CX)(SI*1), Z1
 	VADDPS  (DI), Z1, Z1
 	VMAXPS  Z1, Z0, Z1
@@ -6631,28 +6797,28 @@ loop200:
 	ADDQ    $+64, DI
 	SUBQ    $+16, R8
 	CMPQ    R8, $+16
-	JGE     loop200
+	JGE     loop212
 
-done201:
+done213:
 	SUBQ $+1, BX
 	CMPQ BX, $+1
-	JGE  loop198
+	JGE  loop210
 
-done199:
-	JMP joined197
+done211:
+	JMP joined209
 
-full196:
+full208:
 	MOVQ pixels+128(FP), DI
 	CMPQ DI, $+1
-	JL   done203
+	JL   done215
 
-loop202:
+loop214:
 	MOVQ bias_base+48(FP), R8
 	MOVQ channels+136(FP), R9
 	CMPQ R9, $+16
-	JL   done205
+	JL   done217
 
-loop204:
+loop216:
 	VMOVUPS   (CX)(SI*1), Z1
 	VADDPS    (R8), Z1, Z1
 	VMAXPS    Z1, Z0, Z1
@@ -6665,16 +6831,16 @@ loop204:
 	ADDQ      $+64, R8
 	SUBQ      $+16, R9
 	CMPQ      R9, $+16
-	JGE       loop204
+	JGE       loop216
 
-done205:
+done217:
 	SUBQ $+1, DI
 	CMPQ DI, $+1
-	JGE  loop202
+	JGE  loop214
 
-done203:
+done215:
+joined209:
 joined197:
-joined185:
 	VZEROUPPER
 	RET
 
@@ -6700,9 +6866,9 @@ TEXT ·transformInputAVX512(SB), $2384-88
 	XORQ R9, R9
 	MOVQ n+80(FP), R10
 	CMPQ R10, $+16
-	JL   done207
+	JL   done219
 
-loop206:
+loop218:
 	MOVQ        src_base+24(FP), R11
 	ADDQ        R9, R11
 	VMOVUPS     (R11), Z0
@@ -7082,9 +7248,9 @@ loop206:
 	ADDQ        $+64, R9
 	SUBQ        $+16, R10
 	CMPQ        R10, $+16
-	JGE         loop206
+	JGE         loop218
 
-done207:
+done219:
 	VZEROUPPER
 	RET
 
@@ -7108,9 +7274,9 @@ TEXT ·transformWeightsAVX512(SB), $2384-88
 	XORQ DI, DI
 	MOVQ n+80(FP), R8
 	CMPQ R8, $+16
-	JL   done209
+	JL   done221
 
-loop208:
+loop220:
 	MOVQ        src_base+24(FP), R9
 	ADDQ        DI, R9
 	VMOVUPS     (R9), Z0
@@ -7334,9 +7500,9 @@ loop208:
 	ADDQ        $+64, DI
 	SUBQ        $+16, R8
 	CMPQ        R8, $+16
-	JGE         loop208
+	JGE         loop220
 
-done209:
+done221:
 	VZEROUPPER
 	RET
 
@@ -7361,9 +7527,9 @@ TEXT ·adjointOutputAVX512(SB), $2384-88
 	XORQ R8, R8
 	MOVQ n+80(FP), R9
 	CMPQ R9, $+16
-	JL   done211
+	JL   done223
 
-loop210:
+loop222:
 	MOVQ        src_base+24(FP), R10
 	ADDQ        R8, R10
 	VMOVUPS     (R10), Z0
@@ -7601,9 +7767,9 @@ loop210:
 	ADDQ        $+64, R8
 	SUBQ        $+16, R9
 	CMPQ        R9, $+16
-	JGE         loop210
+	JGE         loop222
 
-done211:
+done223:
 	VZEROUPPER
 	RET
 
@@ -7627,9 +7793,9 @@ TEXT ·adjointWeightsAVX512(SB), $2384-88
 	XORQ DI, DI
 	MOVQ n+80(FP), R8
 	CMPQ R8, $+16
-	JL   done213
+	JL   done225
 
-loop212:
+loop224:
 	MOVQ        src_base+24(FP), R9
 	ADDQ        DI, R9
 	VMOVUPS     (R9), Z0
@@ -7862,9 +8028,9 @@ loop212:
 	ADDQ        $+64, DI
 	SUBQ        $+16, R8
 	CMPQ        R8, $+16
-	JGE         loop212
+	JGE         loop224
 
-done213:
+done225:
 	VZEROUPPER
 	RET
 
@@ -7876,10 +8042,10 @@ TEXT ·transformOutputAVX512(SB), $2432-164
 	VBROADCASTSS floor+160(FP), Z0
 	MOVQ         residual_len+120(FP), CX
 	CMPQ         CX, $0x00
-	JNE          full214
+	JNE          full226
 	MOVQ         gate_len+144(FP), CX
 	CMPQ         CX, $0x00
-	JNE          full216
+	JNE          full228
 	MOVQ         srcColumn+72(FP), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, 2368(SP)
@@ -7896,9 +8062,9 @@ TEXT ·transformOutputAVX512(SB), $2432-164
 	XORQ         R8, R8
 	MOVQ         n+80(FP), R9
 	CMPQ         R9, $+16
-	JL           done219
+	JL           done231
 
-loop218:
+loop230:
 	MOVQ        src_base+24(FP), R10
 	ADDQ        R8, R10
 	VMOVUPS     (R10), Z1
@@ -8169,12 +8335,12 @@ loop218:
 	ADDQ        $+64, R8
 	SUBQ        $+16, R9
 	CMPQ        R9, $+16
-	JGE         loop218
+	JGE         loop230
 
-done219:
-	JMP joined217
+done231:
+	JMP joined229
 
-full216:
+full228:
 	MOVQ srcColumn+72(FP), CX
 	SHLQ $0x02, CX
 	MOVQ CX, 2384(SP)
@@ -8191,9 +8357,9 @@ full216:
 	XORQ R8, R8
 	MOVQ n+80(FP), R9
 	CMPQ R9, $+16
-	JL   done221
+	JL   done233
 
-loop220:
+loop232:
 	MOVQ        src_base+24(FP), R10
 	ADDQ        R8, R10
 	VMOVUPS     (R10), Z1
@@ -8518,16 +8684,16 @@ loop220:
 	ADDQ        $+64, R8
 	SUBQ        $+16, R9
 	CMPQ        R9, $+16
-	JGE         loop220
+	JGE         loop232
 
-done221:
-joined217:
-	JMP joined215
+done233:
+joined229:
+	JMP joined227
 
-full214:
+full226:
 	MOVQ gate_len+144(FP), CX
 	CMPQ CX, $0x00
-	JNE  full222
+	JNE  full234
 	MOVQ srcColumn+72(FP), CX
 	SHLQ $0x02, CX
 	MOVQ CX, 2400(SP)
@@ -8544,9 +8710,9 @@ full214:
 	XORQ R8, R8
 	MOVQ n+80(FP), R9
 	CMPQ R9, $+16
-	JL   done225
+	JL   done237
 
-loop224:
+loop236:
 	MOVQ        src_base+24(FP), R10
 	ADDQ        R8, R10
 	VMOVUPS     (R10), Z1
@@ -8839,12 +9005,12 @@ loop224:
 	ADDQ        $+64, R8
 	SUBQ        $+16, R9
 	CMPQ        R9, $+16
-	JGE         loop224
+	JGE         loop236
 
-done225:
-	JMP joined223
+done237:
+	JMP joined235
 
-full222:
+full234:
 	MOVQ srcColumn+72(FP), CX
 	SHLQ $0x02, CX
 	MOVQ CX, 2416(SP)
@@ -8861,9 +9027,9 @@ full222:
 	XORQ R8, R8
 	MOVQ n+80(FP), R9
 	CMPQ R9, $+16
-	JL   done227
+	JL   done239
 
-loop226:
+loop238:
 	MOVQ        src_base+24(FP), R10
 	ADDQ        R8, R10
 	VMOVUPS     (R10), Z1
@@ -9210,11 +9376,11 @@ loop226:
 	ADDQ        $+64, R8
 	SUBQ        $+16, R9
 	CMPQ        R9, $+16
-	JGE         loop226
+	JGE         loop238
 
-done227:
-joined223:
-joined215:
+done239:
+joined235:
+joined227:
 	VZEROUPPER
 	RET
 
@@ -9227,9 +9393,9 @@ TEXT ·addAVX512(SB), $0-72
 	MOVQ dst_len+8(FP), BX
 	XORQ SI, SI
 	CMPQ BX, $+16
-	JL   done229
+	JL   done241
 
-loop228:
+loop240:
 	VMOVUPS (CX)(SI*1), Z0
 	VMOVUPS (DX)(SI*1), Z1
 	VADDPS  Z1, Z0, Z0
@@ -9237,13 +9403,13 @@ loop228:
 	ADDQ    $+64, SI
 	SUBQ    $+16, BX
 	CMPQ    BX, $+16
-	JGE     loop228
+	JGE     loop240
 
-done229:
+done241:
 	CMPQ BX, $+1
-	JL   done231
+	JL   done243
 
-loop230:
+loop242:
 	VBROADCASTSS (CX)(SI*1), Z0
 	VBROADCASTSS (DX)(SI*1), Z1
 	VADDPS       Z1, Z0, Z0
@@ -9251,9 +9417,87 @@ loop230:
 	ADDQ         $+4, SI
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          loop230
+	JGE          loop242
 
-done231:
+done243:
+	VZEROUPPER
+	RET
+
+// func scaleAVX512(dst []float32, by []float32)
+// Requires: AVX, AVX512F
+TEXT ·scaleAVX512(SB), $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ by_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $+16
+	JL   done245
+
+loop244:
+	VMOVUPS (AX)(BX*1), Z0
+	VMOVUPS (CX)(BX*1), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)(BX*1)
+	ADDQ    $+64, BX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+16
+	JGE     loop244
+
+done245:
+	CMPQ DX, $+1
+	JL   done247
+
+loop246:
+	VBROADCASTSS (AX)(BX*1), Z0
+	VBROADCASTSS (CX)(BX*1), Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVSS       X0, (AX)(BX*1)
+	ADDQ         $+4, BX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop246
+
+done247:
+	VZEROUPPER
+	RET
+
+// func inverseRootAVX512(dst []float32, src []float32)
+// Requires: AVX, AVX512F
+TEXT ·inverseRootAVX512(SB), $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $+16
+	JL   done249
+
+loop248:
+	VBROADCASTSS tableffcab8b3<>+0(SB), Z0
+	VMOVUPS      (CX)(BX*1), Z1
+	VSQRTPS      Z1, Z1
+	VDIVPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (AX)(BX*1)
+	ADDQ         $+64, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop248
+
+done249:
+	CMPQ DX, $+1
+	JL   done251
+
+loop250:
+	VBROADCASTSS tableffcab8b3<>+0(SB), Z0
+	VBROADCASTSS (CX)(BX*1), Z1
+	VSQRTPS      Z1, Z1
+	VDIVPS       Z1, Z0, Z0
+	VMOVSS       X0, (AX)(BX*1)
+	ADDQ         $+4, BX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop250
+
+done251:
 	VZEROUPPER
 	RET
 
@@ -9272,9 +9516,9 @@ TEXT ·combineAVX512(SB), $0-232
 	MOVQ dst_len+8(FP), R11
 	XORQ R12, R12
 	CMPQ R11, $+16
-	JL   done233
+	JL   done253
 
-loop232:
+loop252:
 	VXORPS       Z0, Z0, Z0
 	VBROADCASTSS gain0+216(FP), Z1
 	VMOVUPS      (CX)(R12*1), Z2
@@ -9300,13 +9544,13 @@ loop232:
 	ADDQ         $+64, R12
 	SUBQ         $+16, R11
 	CMPQ         R11, $+16
-	JGE          loop232
+	JGE          loop252
 
-done233:
+done253:
 	CMPQ R11, $+1
-	JL   done235
+	JL   done255
 
-loop234:
+loop254:
 	VXORPS       Z0, Z0, Z0
 	VBROADCASTSS gain0+216(FP), Z1
 	VBROADCASTSS (CX)(R12*1), Z2
@@ -9332,9 +9576,9 @@ loop234:
 	ADDQ         $+4, R12
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          loop234
+	JGE          loop254
 
-done235:
+done255:
 	VZEROUPPER
 	RET
 
@@ -9349,9 +9593,9 @@ TEXT ·adamAVX512(SB), $0-144
 	MOVQ weights_len+8(FP), DI
 	XORQ R8, R8
 	CMPQ DI, $+16
-	JL   done237
+	JL   done257
 
-loop236:
+loop256:
 	VMOVUPS      (SI)(R8*1), Z0
 	VBROADCASTSS scale+120(FP), Z1
 	VMULPS       Z1, Z0, Z0
@@ -9391,13 +9635,13 @@ loop236:
 	ADDQ         $+64, R8
 	SUBQ         $+16, DI
 	CMPQ         DI, $+16
-	JGE          loop236
+	JGE          loop256
 
-done237:
+done257:
 	CMPQ DI, $+1
-	JL   done239
+	JL   done259
 
-loop238:
+loop258:
 	VBROADCASTSS (SI)(R8*1), Z0
 	VBROADCASTSS scale+120(FP), Z1
 	VMULPS       Z1, Z0, Z0
@@ -9437,9 +9681,9 @@ loop238:
 	ADDQ         $+4, R8
 	SUBQ         $+1, DI
 	CMPQ         DI, $+1
-	JGE          loop238
+	JGE          loop258
 
-done239:
+done259:
 	VZEROUPPER
 	RET
 
@@ -9454,9 +9698,9 @@ TEXT ·dotAVX512(SB), $64-56
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	CMPQ   DX, $+32
-	JL     done241
+	JL     done261
 
-loop240:
+loop260:
 	VCVTPS2PD   (AX), Z4
 	VCVTPS2PD   (CX), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -9479,9 +9723,9 @@ loop240:
 	ADDQ        $+32, CX
 	SUBQ        $+32, DX
 	CMPQ        DX, $+32
-	JGE         loop240
+	JGE         loop260
 
-done241:
+done261:
 	VADDPD  Z0, Z1, Z0
 	VADDPD  Z2, Z3, Z1
 	VADDPD  Z0, Z1, Z0
@@ -9495,9 +9739,9 @@ done241:
 	VADDSD  48(SP), X0, X0
 	VADDSD  56(SP), X0, X0
 	CMPQ    DX, $+1
-	JL      done243
+	JL      done263
 
-loop242:
+loop262:
 	VCVTSS2SD   (AX), X0, X1
 	VCVTSS2SD   (CX), X0, X2
 	VFMADD231SD X1, X2, X0
@@ -9505,9 +9749,9 @@ loop242:
 	ADDQ        $+4, CX
 	SUBQ        $+1, DX
 	CMPQ        DX, $+1
-	JGE         loop242
+	JGE         loop262
 
-done243:
+done263:
 	VZEROUPPER
 	MOVSD X0, ret+48(FP)
 	RET
@@ -9526,9 +9770,9 @@ TEXT ·noiseAVX512(SB), $0-40
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	CMPQ         CX, $+16
-	JL           done245
+	JL           done265
 
-loop244:
+loop264:
 	VPSRLQ       $0x1e, Z0, Z1
 	VXORPS       Z1, Z0, Z1
 	VPMULUDQ     table1bacfef9<>+0(SB), Z1, Z2
@@ -9599,9 +9843,9 @@ loop244:
 	ADDQ         $+64, AX
 	SUBQ         $+16, CX
 	CMPQ         CX, $+16
-	JGE          loop244
+	JGE          loop264
 
-done245:
+done265:
 	VZEROUPPER
 	RET
 
@@ -9651,9 +9895,9 @@ TEXT ·blurAVX512(SB), $0-96
 	MOVQ dst_len+8(FP), SI
 	XORQ DI, DI
 	CMPQ SI, $+16
-	JL   done247
+	JL   done267
 
-loop246:
+loop266:
 	VMOVUPS     (CX)(DI*1), Z0
 	VMOVUPS     (BX)(DI*1), Z1
 	VADDPS      Z1, Z0, Z0
@@ -9665,13 +9909,13 @@ loop246:
 	ADDQ        $+64, DI
 	SUBQ        $+16, SI
 	CMPQ        SI, $+16
-	JGE         loop246
+	JGE         loop266
 
-done247:
+done267:
 	CMPQ SI, $+1
-	JL   done249
+	JL   done269
 
-loop248:
+loop268:
 	VBROADCASTSS (CX)(DI*1), Z0
 	VBROADCASTSS (BX)(DI*1), Z1
 	VADDPS       Z1, Z0, Z0
@@ -9683,9 +9927,97 @@ loop248:
 	ADDQ         $+4, DI
 	SUBQ         $+1, SI
 	CMPQ         SI, $+1
-	JGE          loop248
+	JGE          loop268
 
-done249:
+done269:
+	VZEROUPPER
+	RET
+
+// func compressAVX512(dst []float32, src []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·compressAVX512(SB), $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $+16
+	JL   done271
+
+loop270:
+	VMOVUPS      (CX)(BX*1), Z0
+	VANDPS       table4ded1d59<>+0(SB), Z0, Z1
+	VBROADCASTSS table87272c52<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VMOVUPS      tablef2b1c179<>+0(SB), Z2
+	VFMADD231PS  Z1, Z1, Z2
+	VSQRTPS      Z2, Z2
+	VADDPS       Z2, Z1, Z2
+	VPSUBD       table5931f359<>+0(SB), Z2, Z3
+	VPSRAD       $0x17, Z3, Z3
+	VPSLLD       $0x17, Z3, Z4
+	VPSUBD       Z4, Z2, Z2
+	VSUBPS       tablef2b1c179<>+0(SB), Z2, Z4
+	VADDPS       tablef2b1c179<>+0(SB), Z2, Z2
+	VDIVPS       Z2, Z4, Z2
+	VMULPS       Z2, Z2, Z4
+	VBROADCASTSS table4b716780<>+0(SB), Z5
+	VFMADD213PS  tablec8022889<>+0(SB), Z4, Z5
+	VFMADD213PS  table1162c3d9<>+0(SB), Z4, Z5
+	VFMADD213PS  table43ff8799<>+0(SB), Z4, Z5
+	VFMADD213PS  tablea52308e9<>+0(SB), Z4, Z5
+	VMULPS       Z2, Z5, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  table150b49d9<>+0(SB), Z3, Z2
+	VMINPS       Z1, Z2, Z1
+	VANDPS       tablebd0e9349<>+0(SB), Z0, Z0
+	VXORPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (AX)(BX*1)
+	ADDQ         $+64, BX
+	SUBQ         $+16, DX
+	CMPQ         DX, $+16
+	JGE          loop270
+
+done271:
+	CMPQ DX, $+1
+	JL   done273
+
+loop272:
+	VBROADCASTSS (CX)(BX*1), Z0
+	VANDPS       table4ded1d59<>+0(SB), Z0, Z1
+	VBROADCASTSS table87272c52<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VMOVUPS      tablef2b1c179<>+0(SB), Z2
+	VFMADD231PS  Z1, Z1, Z2
+	VSQRTPS      Z2, Z2
+	VADDPS       Z2, Z1, Z2
+	VPSUBD       table5931f359<>+0(SB), Z2, Z3
+	VPSRAD       $0x17, Z3, Z3
+	VPSLLD       $0x17, Z3, Z4
+	VPSUBD       Z4, Z2, Z2
+	VSUBPS       tablef2b1c179<>+0(SB), Z2, Z4
+	VADDPS       tablef2b1c179<>+0(SB), Z2, Z2
+	VDIVPS       Z2, Z4, Z2
+	VMULPS       Z2, Z2, Z4
+	VBROADCASTSS table4b716780<>+0(SB), Z5
+	VFMADD213PS  tablec8022889<>+0(SB), Z4, Z5
+	VFMADD213PS  table1162c3d9<>+0(SB), Z4, Z5
+	VFMADD213PS  table43ff8799<>+0(SB), Z4, Z5
+	VFMADD213PS  tablea52308e9<>+0(SB), Z4, Z5
+	VMULPS       Z2, Z5, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      Z2, Z2
+	VFMADD231PS  table150b49d9<>+0(SB), Z3, Z2
+	VMINPS       Z1, Z2, Z1
+	VANDPS       tablebd0e9349<>+0(SB), Z0, Z0
+	VXORPS       Z0, Z1, Z0
+	VMOVSS       X0, (AX)(BX*1)
+	ADDQ         $+4, BX
+	SUBQ         $+1, DX
+	CMPQ         DX, $+1
+	JGE          loop272
+
+done273:
 	VZEROUPPER
 	RET
 
@@ -9702,9 +10034,9 @@ TEXT ·featuresAVX512(SB), $0-168
 	MOVQ f0_len+8(FP), R9
 	XORQ R10, R10
 	CMPQ R9, $+16
-	JL   done251
+	JL   done275
 
-loop250:
+loop274:
 	VMOVUPS      (SI)(R10*1), Z0
 	VMOVUPS      (DI)(R10*1), Z1
 	VMOVUPS      (R8)(R10*1), Z2
@@ -9827,13 +10159,13 @@ loop250:
 	ADDQ         $+64, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+16
-	JGE          loop250
+	JGE          loop274
 
-done251:
+done275:
 	CMPQ R9, $+1
-	JL   done253
+	JL   done277
 
-loop252:
+loop276:
 	VBROADCASTSS (SI)(R10*1), Z0
 	VBROADCASTSS (DI)(R10*1), Z1
 	VBROADCASTSS (R8)(R10*1), Z2
@@ -9956,9 +10288,9 @@ loop252:
 	ADDQ         $+4, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop252
+	JGE          loop276
 
-done253:
+done277:
 	VZEROUPPER
 	RET
 
@@ -9975,9 +10307,9 @@ TEXT ·estimateAVX512(SB), $0-168
 	MOVQ mean_len+8(FP), R9
 	XORQ R10, R10
 	CMPQ R9, $+16
-	JL   done255
+	JL   done279
 
-loop254:
+loop278:
 	VMOVUPS      (R8)(R10*1), Z0
 	VMOVUPS      (DX)(R10*1), Z1
 	VXORPS       tablebd0e9349<>+0(SB), Z1, Z1
@@ -10099,13 +10431,13 @@ loop254:
 	ADDQ         $+64, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+16
-	JGE          loop254
+	JGE          loop278
 
-done255:
+done279:
 	CMPQ R9, $+1
-	JL   done257
+	JL   done281
 
-loop256:
+loop280:
 	VBROADCASTSS (R8)(R10*1), Z0
 	VBROADCASTSS (DX)(R10*1), Z1
 	VXORPS       tablebd0e9349<>+0(SB), Z1, Z1
@@ -10227,9 +10559,9 @@ loop256:
 	ADDQ         $+4, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop256
+	JGE          loop280
 
-done257:
+done281:
 	VZEROUPPER
 	RET
 
@@ -10246,9 +10578,9 @@ TEXT ·lossAVX512(SB), $0-168
 	MOVQ loss_len+8(FP), R9
 	XORQ R10, R10
 	CMPQ R9, $+16
-	JL   done259
+	JL   done283
 
-loop258:
+loop282:
 	VMOVUPS      (DI)(R10*1), Z0
 	VMOVUPS      (CX)(R10*1), Z1
 	VXORPS       tablebd0e9349<>+0(SB), Z1, Z1
@@ -10428,13 +10760,13 @@ loop258:
 	ADDQ         $+64, R10
 	SUBQ         $+16, R9
 	CMPQ         R9, $+16
-	JGE          loop258
+	JGE          loop282
 
-done259:
+done283:
 	CMPQ R9, $+1
-	JL   done261
+	JL   done285
 
-loop260:
+loop284:
 	VBROADCASTSS (DI)(R10*1), Z0
 	VBROADCASTSS (CX)(R10*1), Z1
 	VXORPS       tablebd0e9349<>+0(SB), Z1, Z1
@@ -10614,8 +10946,8 @@ loop260:
 	ADDQ         $+4, R10
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop260
+	JGE          loop284
 
-done261:
+done285:
 	VZEROUPPER
 	RET

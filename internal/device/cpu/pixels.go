@@ -73,6 +73,19 @@ func (p *processor) Features(dst, z device.Buffer, s device.Shape) {
 	})
 }
 
+func (p *processor) Stack(dst device.Buffer, images [4]device.Buffer, s device.Shape) {
+	w := s.Width
+	p.eachBand(s, 4, func(_, lo, hi int, space []float32) {
+		out := carvePlanes(&space, w)
+		for row := lo; row < hi; row++ {
+			for k, image := range images {
+				p.compress(out[k], image.Host[row*w:])
+			}
+			out.join(cells(dst.Host, row, w))
+		}
+	})
+}
+
 func (p *processor) Estimate(mean, deviation, raw, z device.Buffer, s device.Shape) {
 	w := s.Width
 	p.eachBand(s, 4, func(_, lo, hi int, space []float32) {
@@ -84,7 +97,7 @@ func (p *processor) Estimate(mean, deviation, raw, z device.Buffer, s device.Sha
 	})
 }
 
-func (p *processor) Loss(loss, dRaw, raw, z, clean device.Buffer, s device.Shape) {
+func (p *processor) Loss(loss, dRaw, raw, z, clean, weight device.Buffer, s device.Shape) {
 	w, sums := s.Width, make([]float64, bands(s))
 	p.eachBand(s, 5, func(job, lo, hi int, space []float32) {
 		in, losses := carvePlanes(&space, w), carve(&space, w)
@@ -92,6 +105,11 @@ func (p *processor) Loss(loss, dRaw, raw, z, clean device.Buffer, s device.Shape
 		for row := lo; row < hi; row++ {
 			in.split(cells(raw.Host, row, w))
 			p.loss(losses, in[0], in[1], in[2], in[3], z.Host[row*w:][:w], clean.Host[row*w:][:w])
+			if weight.Len > 0 {
+				for _, plane := range [][]float32{losses, in[0], in[1], in[2], in[3]} {
+					p.scale(plane, weight.Host[row*w:])
+				}
+			}
 			in.join(cells(dRaw.Host, row, w))
 			for x := 0; x < w; x += run {
 				sum += p.dot(losses[x:min(w, x+run)], ones)

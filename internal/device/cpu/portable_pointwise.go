@@ -23,6 +23,26 @@ func add(dst, a, b []float32) {
 	}
 }
 
+func scale(dst, by []float32) {
+	for i := range dst {
+		dst[i] *= by[i]
+	}
+}
+
+func inverseRoot(dst, src []float32) {
+	for i := range dst {
+		dst[i] = float32(1 / math.Sqrt(float64(src[i])))
+	}
+}
+
+func asinh(v float32) float32 { return float32(math.Asinh(float64(v))) }
+
+func compress(dst, src []float32) {
+	for i := range dst {
+		dst[i] = asinh(src[i])
+	}
+}
+
 func combine(dst, x0, y0, x1, y1, x2, y2, x3, y3 []float32, gain0, gain1, gain2, gain3 float32) {
 	for i := range dst {
 		dst[i] = gain0*x0[i]*y0[i] + gain1*x1[i]*y1[i] + gain2*x2[i]*y2[i] + gain3*x3[i]*y3[i]
@@ -54,7 +74,6 @@ func blur(dst, before, centre, after []float32) {
 
 // features is device.Layers.Features, given z blurred once and twice.
 func features(f0, f1, f2, f3, z, once, twice []float32) {
-	asinh := func(v float32) float32 { return float32(math.Asinh(float64(v))) }
 	for i := range f0 {
 		detail := z[i] - once[i]
 		f0[i], f1[i], f2[i], f3[i] = asinh(z[i]), asinh(detail), asinh(detail-(once[i]-twice[i])), asinh(3*twice[i])

@@ -70,6 +70,8 @@ func (g *gpu) Dot(dst, a, b device.Buffer) {
 	})
 }
 
+func (g *gpu) InverseRoot(dst, src device.Buffer) { g.each("inverse_root", dst.Len, dst, src, dst.Len) }
+
 func (g *gpu) Noise(dst, keys device.Buffer) {
 	batch := keys.Len / 2
 	length := dst.Len / batch

@@ -107,6 +107,19 @@ func checkDot(s *suite) {
 	s.run("long", func(s *suite) { check(s, 1, 1<<20) })
 }
 
+func checkInverseRoot(s *suite) {
+	s.eachBatch(func(s *suite, batch, n int) {
+		x, want := s.normal(batch*n, 8), make([]float64, batch*n)
+		for i, v := range x {
+			x[i] = float32(math.Exp(float64(v)))
+			want[i] = math.Exp(-float64(v) / 2)
+		}
+		b := s.variable(x)
+		s.d.InverseRoot(b, b)
+		s.expect("1/√x", b, want, s.tol.Float32, 0)
+	})
+}
+
 func checkNoise(s *suite) {
 	s.eachBatch(func(s *suite, batch, n int) {
 		keys, want := make([]float32, 2*batch), make([]float64, batch*n)

@@ -66,6 +66,23 @@ func checkFeatures(s *suite) {
 	})
 }
 
+func checkStack(s *suite) {
+	s.eachImageShape(func(s *suite, size device.Shape) {
+		var images [4]device.Buffer
+		want := make([]float64, 4*size.Len())
+		for k := range images {
+			image := s.sky(size.Len(), 1e7)
+			for i, v := range image {
+				want[firstChannel(i, size)+k] = math.Asinh(float64(v))
+			}
+			images[k] = s.input(device.Float32, image)
+		}
+		dst := s.output(device.Feature, len(want))
+		s.d.Stack(dst, images, size)
+		s.expect("stack", dst, want, s.tol.Feature, 1, size.Batch, size.Height/2, size.Width/2, device.PixelChannels)
+	})
+}
+
 func sigmoid(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
 // estimate is the definition of Layers.Estimate for one pixel's (g, r, q, v).
@@ -113,24 +130,34 @@ func checkLoss(s *suite) {
 		n := size.Len()
 		z, raw, clean := s.sky(n, 30), s.rawMap(n), s.normal(n, 1)
 		wantLoss, wantGradient := make([]float64, size.Batch), make([]float64, 4*n)
+		var weight []float32
+		if size.Batch > 1 {
+			weight = s.normal(n, 0.5)
+		}
 		for i := range z {
+			w := 1.0
+			if weight != nil {
+				weight[i] *= weight[i]
+				w = float64(weight[i])
+			}
 			clean[i] += z[i]
 			at, noisy, truth := firstChannel(i, size), float64(z[i]), float64(clean[i])
 			p := widen(raw[at:][:4])
-			wantLoss[i/(n/size.Batch)] += pixelLoss(p, noisy, truth)
+			wantLoss[i/(n/size.Batch)] += w * pixelLoss(p, noisy, truth)
 			mean, deviation := estimate(p, noisy)
-			wantGradient[at+3] = (deviation*deviation - min((mean-truth)*(mean-truth), 4)) / 4
+			wantGradient[at+3] = w * (deviation*deviation - min((mean-truth)*(mean-truth), 4)) / 4
 			for k := range 3 {
 				const h = 1e-6
 				p[k] += h
 				above := pixelLoss(p, noisy, truth)
 				p[k] -= 2 * h
-				wantGradient[at+k] = (above - pixelLoss(p, noisy, truth)) / (2 * h)
+				wantGradient[at+k] = w * (above - pixelLoss(p, noisy, truth)) / (2 * h)
 				p[k] += h
 			}
 		}
 		loss, gradient := s.output(device.Float32, size.Batch), s.output(device.Feature, 4*n)
-		s.d.Loss(loss, gradient, s.input(device.Feature, raw), s.input(device.Float32, z), s.input(device.Float32, clean), size)
+		s.d.Loss(loss, gradient, s.input(device.Feature, raw), s.input(device.Float32, z), s.input(device.Float32, clean),
+			s.input(device.Float32, weight), size)
 		s.expect("loss", loss, wantLoss, s.tol.Float32, 1)
 		s.expect("gradient", gradient, wantGradient, s.tol.Feature, 2, size.Batch, size.Height/2, size.Width/2, device.PixelChannels)
 	})

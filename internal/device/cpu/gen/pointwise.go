@@ -51,6 +51,9 @@ func (g generator) pointwise(name, slices, scalars string, body func(element)) {
 func (g generator) algebra() {
 	g.pointwise("add", "dst, a, b", "", func(e element) { e.set("dst", g.Add(e.get("a"), e.get("b"))) })
 
+	g.pointwise("scale", "dst, by", "", func(e element) { e.set("dst", g.Mul(e.get("dst"), e.get("by"))) })
+	g.pointwise("inverseRoot", "dst, src", "", func(e element) { e.set("dst", g.div(g.Const(1), g.sqrt(e.get("src")))) })
+
 	g.pointwise("combine", "dst, x0, y0, x1, y1, x2, y2, x3, y3", "gain0, gain1, gain2, gain3", func(e element) {
 		sum := g.Zero()
 		for _, term := range []string{"0", "1", "2", "3"} {
@@ -102,6 +105,8 @@ func (g generator) pixels() {
 	g.pointwise("blur", "dst, before, centre, after", "", func(e element) {
 		e.set("dst", g.plus(g.Mul(g.Add(e.get("before"), e.get("after")), splat(0.25)), 0.5, e.get("centre")))
 	})
+
+	g.pointwise("compress", "dst, src", "", func(e element) { e.set("dst", g.asinh(e.get("src"))) })
 
 	g.pointwise("features", "f0, f1, f2, f3, z, once, twice", "", func(e element) {
 		z, once, twice := e.get("z"), e.get("once"), e.get("twice")

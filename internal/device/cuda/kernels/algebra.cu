@@ -93,6 +93,11 @@ __device__ __forceinline__ void combine_terms(float* dst, const Terms& terms, ui
 COMBINE(combine_two, 2)
 COMBINE(combine_four, 4)
 
+extern "C" __global__ void inverse_root(float* dst, const float* src, uint64 count) {
+  uint64 i = thread_index();
+  if (i < count) dst[i] = rsqrtf(src[i]);
+}
+
 // noise follows device.NormalPair.
 extern "C" __global__ void noise(float* dst, const unsigned* keys, uint64 length, unsigned chunks) {
   unsigned item = blockIdx.x / chunks;

@@ -67,6 +67,15 @@ __device__ __forceinline__ uint64 pixel_of(uint64 i, unsigned width) {
   return (uint64)(cell / (width / 2) * 2 + corner / 2) * width + cell % (width / 2) * 2 + corner % 2;
 }
 
+// stack takes one thread for each pixel.
+extern "C" __global__ void stack(uint2* __restrict__ dst, const float* a, const float* b, const float* c, const float* d,
+                                 unsigned width, uint64 pixels) {
+  uint64 i = thread_index();
+  if (i >= pixels) return;
+  uint64 at = pixel_of(i, width);
+  dst[i] = make_uint2(to_word(rough_asinh(a[at]), rough_asinh(b[at])), to_word(rough_asinh(c[at]), rough_asinh(d[at])));
+}
+
 // estimate takes one thread for two pixels.
 extern "C" __global__ void estimate(float* __restrict__ mean, float* __restrict__ deviation, const uint4* __restrict__ raw,
                                     const float* __restrict__ z, unsigned width, uint64 pairs) {
@@ -80,18 +89,19 @@ extern "C" __global__ void estimate(float* __restrict__ mean, float* __restrict_
 }
 
 extern "C" __global__ void loss(float* sums, double* partials, uint2* __restrict__ d_raw, const uint2* __restrict__ raw,
-                                const float* __restrict__ z, const float* __restrict__ clean, unsigned width,
-                                uint64 length, unsigned chunks) {
+                                const float* __restrict__ z, const float* __restrict__ clean,
+                                const float* __restrict__ weight, unsigned width, uint64 length, unsigned chunks) {
   uint64 start = blockIdx.x / chunks * length;
   double sum = 0;
 #pragma unroll 2
   for (uint64 i = start + blockIdx.x % chunks * 256 + threadIdx.x; i < start + length; i += 256 * chunks) {
     uint64 at = pixel_of(i, width);
     Pixel p(raw[i], z[at]);
-    float e = p.mean - clean[at], slope = fabsf(e) > 4.f ? copysignf(8.f, e) : 2.f * e;
-    sum += fabsf(e) > 4.f ? 8.f * fabsf(e) - 16.f : e * e;
+    float w = weight ? weight[at] : 1.f, e = p.mean - clean[at];
+    float slope = w * (fabsf(e) > 4.f ? copysignf(8.f, e) : 2.f * e);
+    sum += w * (fabsf(e) > 4.f ? 8.f * fabsf(e) - 16.f : e * e);
     d_raw[i] = make_uint2(to_word(slope * p.open * p.shut * (p.bright - p.faint), slope * p.open),
-                          to_word(slope * p.shut * sigmoid(p.q), (p.variance - fminf(e * e, 4.f)) / 4.f));
+                          to_word(slope * p.shut * sigmoid(p.q), w * (p.variance - fminf(e * e, 4.f)) / 4.f));
   }
   finish_sum(sums, partials, chunks, sum);
 }
