@@ -22,7 +22,7 @@ type Experiment struct {
 	Schedules []string  `mapstructure:"schedule" help:"any of geometric and cosine"`
 	Told      []string  `mapstructure:"told" help:"what the sampler takes for the noise: any of true, none and, for a preset, estimated"`
 	Weights   []string  `mapstructure:"weight" zero:"auto" help:"for a preset, any of natural, uniform and briggs"`
-	Samples   int       `mapstructure:"samples" help:"samples whose mean is scored"`
+	Samples   int       `mapstructure:"samples" help:"samples whose mean is scored; two or more also test the error maps"`
 	Eta       float64   `mapstructure:"eta" zero:"none" help:"under a mask, use DDRM's published data step, with this η"`
 	Every     int       `mapstructure:"every" help:"take every n-th sky"`
 	Size      int       `mapstructure:"size" zero:"auto" help:"for a preset, fit each sky into this many pixels a side"`
@@ -142,7 +142,7 @@ type instrument interface {
 // An observation is the data of one sky, which all methods share.
 type observation interface {
 	// sample runs a diffusion method.
-	sample(ctx context.Context, t Trial) (*Reconstruction, error)
+	sample(ctx context.Context, t Trial) (sampled, error)
 	// view returns the data as the baselines see them.
 	view(ctx context.Context, weight string) (*dirtyView, error)
 }
@@ -170,7 +170,7 @@ func Evaluate(ctx context.Context, skies []*sky.Image, e Experiment, progress sk
 	result := &Evaluation{Version: EvaluationVersion, Program: visage.Version(), Skies: numbers, Settings: e.record()}
 	for level, noise := range e.Noise {
 		trials := e.trials(noise)
-		tallies := make([]tally, len(trials))
+		tallies := make([]trialTally, len(trials))
 		for n, number := range numbers {
 			progress.Report("evaluating", level*len(numbers)+n, len(e.Noise)*len(numbers))
 			if err := e.try(ctx, observer, e.truthOf(skies[number]), number, trials, tallies); err != nil {
@@ -196,26 +196,40 @@ func (e Experiment) chooseSkies(skies []*sky.Image) (numbers []int) {
 }
 
 // try observes one sky, and adds each trial's score to its tally.
-func (e Experiment) try(ctx context.Context, observer instrument, truth *sky.Image, number int, trials []Trial, tallies []tally) error {
+func (e Experiment) try(ctx context.Context, observer instrument, truth *sky.Image, number int, trials []Trial, tallies []trialTally) error {
 	data, err := observer.observe(ctx, truth, number, trials[0].Noise)
 	if err != nil {
 		return err
 	}
-	for i, trial := range trials {
-		best := &closest{truth: truth, clamp: e.UVMask != nil}
+	views := map[string]*dirtyView{} // by weight
+	run := func(trial Trial, c *contestant, calibration *calibrationTally) (err error) {
 		if isDiffusion(trial.Method) {
-			var r *Reconstruction
 			started := time.Now()
-			if r, err = data.sample(ctx, trial); err == nil {
-				best.enter(r.Model, time.Since(started))
+			s, err := data.sample(ctx, trial)
+			if err == nil {
+				c.enter(s.Model, time.Since(started))
+				calibration.add(s, truth)
 			}
-		} else {
-			err = runBaseline(ctx, data, trial, best)
+			return err
 		}
-		if err != nil {
+		if views[trial.Weight] == nil {
+			if views[trial.Weight], err = data.view(ctx, trial.Weight); err != nil {
+				return err
+			}
+		}
+		return views[trial.Weight].runBaseline(ctx, trial.Method, c)
+	}
+	for i, trial := range trials {
+		c := &contestant{truth: truth, clamp: e.UVMask != nil}
+		if err := run(trial, c, &tallies[i].calibration); err != nil {
 			return fmt.Errorf("%s: %w", trial.Method, err)
 		}
-		tallies[i].add(best.model, truth, best.elapsed)
+		tallies[i].add(c)
 	}
 	return nil
+}
+
+// Calibrates reports whether the experiment draws enough samples to test error maps.
+func (e Experiment) Calibrates() bool {
+	return e.Samples > 1 && slices.ContainsFunc(e.Methods, isDiffusion)
 }

@@ -53,7 +53,9 @@ type maskInstrument struct {
 	convolver *fft.Convolver
 	spectrum  *fft.Spectrum // of the PSF
 	psf       *sky.Image    // repeated to twice the sides
-	share     float64       // of the modes that are measured
+	beam      sky.Beam
+	restorer  *clean.Restorer
+	share     float64 // of the modes that are measured
 }
 
 func newMaskInstrument(e Experiment) (*maskInstrument, error) {
@@ -67,6 +69,9 @@ func newMaskInstrument(e Experiment) (*maskInstrument, error) {
 	m.spectrum = m.convolver.NewSpectrum(fits.Scaled(gain, 1/m.share).Pix)
 	m.psf = fits.Scaled(kernel, 1/m.share)
 	m.psf.Cell = sky.Arcsec
+	main := m.psf.Reframe(side, side)
+	m.beam = clean.FitBeam(main)
+	m.restorer = clean.NewRestorer(main.Grid, m.beam)
 
 	var err error
 	if m.device, err = diffusion.OpenDevice(e.Settings.Device, e.Settings.CUDALibraries); err != nil {
@@ -109,7 +114,7 @@ type maskObservation struct {
 	seed  uint64
 }
 
-func (o maskObservation) sample(ctx context.Context, t Trial) (*Reconstruction, error) {
+func (o maskObservation) sample(ctx context.Context, t Trial) (sampled, error) {
 	data := &diffusion.Gridded{Mask: o.UVMask, Image: o.noisy, Peak: 1, Eta: o.Eta}
 	if t.Told == toldTrue {
 		data.Noise = o.noise
@@ -118,13 +123,17 @@ func (o maskObservation) sample(ctx context.Context, t Trial) (*Reconstruction, 
 	s.Method, s.Samples, s.Steps, s.Schedule, s.Seed = t.Method, o.Samples, t.Steps, t.Schedule, o.seed
 	p, err := o.samplers[t.Method](ctx, data, s)
 	if err != nil {
-		return nil, err
+		return sampled{}, err
 	}
-	return &Reconstruction{Model: p.model()}, nil
+	r := &Reconstruction{Model: p.model()}
+	p.describe(r, o.restorer.Convolve)
+	return sampled{r, o.restorer.Convolve, max(o.dirtyNoise(), exactNoise)}, nil
 }
 
+func (o maskObservation) dirtyNoise() float64 { return o.noise / math.Sqrt(o.share) }
+
 func (o maskObservation) view(context.Context, string) (*dirtyView, error) {
-	v := &dirtyView{dirty: sky.NewImage(o.noisy.Grid), noise: o.noise / math.Sqrt(o.share), settings: o.Settings}
+	v := &dirtyView{dirty: sky.NewImage(o.noisy.Grid), noise: o.dirtyNoise(), beam: o.beam, settings: o.Settings}
 	o.blur(v.dirty.Pix, o.noisy.Pix)
 	v.normal = func(context.Context) (sparse.Operator, error) { return o.blur, nil }
 	v.clean = func(ctx context.Context, s Settings) (*clean.Result, error) {

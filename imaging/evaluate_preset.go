@@ -42,12 +42,12 @@ type arrayObservation struct {
 	noise, weighted float64
 }
 
-func (o arrayObservation) sample(ctx context.Context, t Trial) (*Reconstruction, error) {
+func (o arrayObservation) sample(ctx context.Context, t Trial) (sampled, error) {
 	s := o.settings
 	s.Method, s.Weight, s.Steps, s.Schedule = t.Method, t.Weight, t.Steps, t.Schedule
 	j, err := newJob(ctx, o.Data, s, nil)
 	if err != nil {
-		return nil, err
+		return sampled{}, err
 	}
 	if t.Told != toldEstimated {
 		told := noNoise
@@ -57,14 +57,14 @@ func (o arrayObservation) sample(ctx context.Context, t Trial) (*Reconstruction,
 		j.NoiseScales = []float64{o.weighted * o.weighted / (told * told)}
 	}
 	if err := methods[t.Method](ctx, j); err != nil {
-		return nil, err
+		return sampled{}, err
 	}
 	// An image that Run would drop for its poor fit is scored all the same.
 	r := cmp.Or(j.Rejected, j.Final())
 	if r.Method != t.Method {
-		return nil, errors.New("one image does not fit in memory: use a smaller size")
+		return sampled{}, errors.New("one image does not fit in memory: use a smaller size")
 	}
-	return r, nil
+	return sampled{r, j.convolve, max(j.operator.Noise(), noNoise*j.Dirty.Peak())}, nil
 }
 
 func (o arrayObservation) view(ctx context.Context, weight string) (*dirtyView, error) {
@@ -74,7 +74,7 @@ func (o arrayObservation) view(ctx context.Context, weight string) (*dirtyView, 
 	if err != nil {
 		return nil, err
 	}
-	v := &dirtyView{dirty: j.Dirty, settings: s, normal: j.normal, residual: j.residual}
+	v := &dirtyView{dirty: j.Dirty, beam: j.Beam, settings: s, normal: j.normal, residual: j.residual}
 	if o.noise > 0 {
 		v.noise = j.operator.Noise()
 	}

@@ -3,7 +3,6 @@ package imaging
 import (
 	"math"
 	"sort"
-	"time"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -34,10 +33,21 @@ type Estimate struct {
 	Error *float64 `json:"error"`
 }
 
-// TrialScores are a trial's scores against the truth. SNR and the flux errors
-// leave out blank skies.
+// TrialScores are a trial's results. A baseline's own Scores are those of the
+// settings and the smoothing that suit each truth best.
 type TrialScores struct {
 	Trial
+	Scores
+	// Untuned is a baseline with its default settings, which know nothing of the
+	// truth. Restored is that model of CLEAN's, smoothed by the restoring beam.
+	Untuned  *Scores `json:"defaults,omitempty"`
+	Restored *Scores `json:"defaults_at_beam,omitempty"`
+	// Calibration is a diffusion method's, if it has error maps.
+	Calibration *Calibration `json:"calibration,omitempty"`
+}
+
+// Scores compare models with the truth. SNR and the flux errors leave out blank skies.
+type Scores struct {
 	MSE Estimate `json:"mse"`
 	// PSNR is −10·log₁₀ of the mean MSE, and so not the mean of the skies' own.
 	PSNR              Estimate        `json:"psnr_db"`
@@ -61,16 +71,37 @@ type BrightnessBin struct {
 
 var brightnessEdges = [...]float64{0, 0.01, 0.03, 0.1, 0.3, 1}
 
-// tally gathers one trial's scores, sky by sky.
+// trialTally gathers one trial's results, sky by sky.
+type trialTally struct {
+	best, untuned, restored tally
+	calibration             calibrationTally
+}
+
+func (t *trialTally) add(c *contestant) {
+	t.best.add(c.best, c.truth)
+	t.untuned.add(c.untuned, c.truth)
+	t.restored.add(c.restored, c.truth)
+}
+
+func (t *trialTally) row(trial Trial) TrialScores {
+	return TrialScores{trial, *t.best.scores(), t.untuned.scores(), t.restored.scores(), t.calibration.scores()}
+}
+
+// tally gathers Scores.
 type tally struct {
 	mse, snr, ssim, flux, absoluteFlux, seconds []float64
 
 	bins [len(brightnessEdges)]struct{ pixels, sum, squares float64 }
 }
 
-func (t *tally) add(model, truth *sky.Image, elapsed time.Duration) {
+// add ignores a model that is nil.
+func (t *tally) add(timed timedModel, truth *sky.Image) {
+	model := timed.model
+	if model == nil {
+		return
+	}
 	t.mse, t.ssim = append(t.mse, metrics.MSE(model, truth)), append(t.ssim, metrics.SSIM(model, truth, 1))
-	t.seconds = append(t.seconds, elapsed.Seconds())
+	t.seconds = append(t.seconds, timed.elapsed.Seconds())
 	if truth.Peak() > 0 {
 		flux := metrics.FluxError(model, truth)
 		t.snr, t.flux, t.absoluteFlux = append(t.snr, metrics.SNR(model, truth)), append(t.flux, flux), append(t.absoluteFlux, math.Abs(flux))
@@ -82,10 +113,14 @@ func (t *tally) add(model, truth *sky.Image, elapsed time.Duration) {
 	}
 }
 
-func (t *tally) row(trial Trial) TrialScores {
+// scores is nil if there was no model.
+func (t *tally) scores() *Scores {
+	if t.mse == nil {
+		return nil
+	}
 	mse, spread := meanAndError(t.mse)
-	row := TrialScores{
-		Trial: trial, MSE: estimateOf(mse, spread), PSNR: estimateOf(-10*math.Log10(mse), 10/math.Ln10*spread/mse),
+	row := &Scores{
+		MSE: estimateOf(mse, spread), PSNR: estimateOf(-10*math.Log10(mse), 10/math.Ln10*spread/mse),
 		SNR: estimateOf(meanAndError(t.snr)), SSIM: estimateOf(meanAndError(t.ssim)),
 		FluxError: estimateOf(meanAndError(t.flux)), AbsoluteFluxError: estimateOf(meanAndError(t.absoluteFlux)),
 		Time: estimateOf(meanAndError(t.seconds)), SkyMSE: t.mse,

@@ -92,6 +92,11 @@ func TestEveryMethodRecoversAMaskedSky(t *testing.T) {
 			t.Errorf("%+v: SNR %.1f dB without noise, and %.1f dB with it", exact.Trial, *exact.SNR.Value, *noisy.SNR.Value)
 		}
 	}
+	for _, row := range rows {
+		if (row.Untuned == nil) != isDiffusion(row.Method) || row.Untuned != nil && !(*row.Untuned.SNR.Value > 1 && *row.Untuned.MSE.Value >= *row.MSE.Value) {
+			t.Errorf("%+v: with its defaults it scores %+v", row.Trial, row.Untuned)
+		}
+	}
 	if told, untold := *rows[6].PSNR.Value, *rows[7].PSNR.Value; told < untold+3 {
 		t.Errorf("the sampler has %.1f dB when told the noise, and %.1f dB when not", told, untold)
 	}
@@ -115,6 +120,9 @@ func TestEveryMethodRecoversASkyThroughAnArray(t *testing.T) {
 			t.Errorf("%+v: SNR %.1f dB, flux error %.2f", row.Trial, *row.SNR.Value, *row.FluxError.Value)
 		}
 	}
+	if c := result.Rows[0].Calibration; c.Pixels.Count < 30 || c.Pixels.Count > 500 || *c.Pixels.Coverage95.Value < 0.3 {
+		t.Errorf("the source pixels score %+v", c.Pixels)
+	}
 	told := *result.Rows[0].SNR.Value
 	within(t, "the SNR with the noise estimated", *result.Rows[1].SNR.Value, told, 0.5)
 	if untold := *result.Rows[2].SNR.Value; untold > told-1 {
@@ -129,9 +137,9 @@ func TestScoresOfKnownErrors(t *testing.T) {
 	for _, value := range []float32{0.6, 0.2} { // MSEs of 1e-4 and 9e-4
 		model := truth.Clone()
 		model.Pix[5] = value
-		scores.add(model, truth, time.Second)
+		scores.add(timedModel{model, time.Second}, truth)
 	}
-	row := scores.row(Trial{})
+	row := scores.scores()
 	within(t, "MSE", *row.MSE.Value, 5e-4, 1e-9)
 	within(t, "its error", *row.MSE.Error, 4e-4, 1e-9)
 	within(t, "PSNR", *row.PSNR.Value, 33.0103, 1e-3)

@@ -33,8 +33,7 @@ func iuwt(ctx context.Context, j *job) error {
 	if err != nil {
 		return err
 	}
-	peak := j.Dirty.Peak()
-	if cleaned.Components == 0 || !(peak > 0) {
+	if cleaned.Components == 0 || !(j.Dirty.Peak() > 0) {
 		r, err := j.reconstruct(ctx, "iuwt", sky.NewImage(j.Grid), started)
 		if err == nil {
 			r.Stop = "it found no emission"
@@ -45,31 +44,53 @@ func iuwt(ctx context.Context, j *job) error {
 	if j.NoiseScales == nil {
 		j.NoiseScales = noiseScales(fit)
 	}
-	noise := max(clean.Noise(cleaned.Residual), j.settings.Accuracy/10*peak)
 	h, err := j.normal(ctx)
 	if err != nil {
 		return err
 	}
-	solver := sparse.NewIUWT(j.Dirty, h, min(mostSmoothness, max(leastSmoothness, sharpPeak*noise/peak)))
-	solver.Support, solver.Model = onSky(j.mask, j.Grid), cleaned.Model.Clone()
-	last, iterations := max(iuwtDepth*noise, float64(j.settings.Threshold)), 0
-	for round := range iuwtRounds {
-		j.progress.Report("wavelets", round, iuwtRounds)
-		n, err := solveAt(ctx, solver, h, j.residual, last, iuwtIterations)
-		if err != nil {
-			return err
-		}
-		iterations += n
+	w := newWavelets(j.Dirty, h, cleaned, j.settings)
+	w.Support = onSky(j.mask, j.Grid)
+	if err := w.solve(ctx, j.residual, j.progress); err != nil {
+		return err
 	}
-	j.progress.Report("wavelets", iuwtRounds, iuwtRounds)
-	r, err := j.reconstruct(ctx, "iuwt", solver.Model, started)
+	r, err := j.reconstruct(ctx, "iuwt", w.Model, started)
 	if err != nil {
 		return err
 	}
-	r.Iterations, r.MajorCycles, r.Stop = iterations, iuwtRounds, fmt.Sprintf("it solved for a threshold of %s/beam", sky.Flux(last))
-	if rms, _ := clean.Measure(cleaned.Residual); r.ResidualRMS > poorResidual*max(rms, noise) && j.settings.Threshold == 0 {
+	r.Iterations, r.MajorCycles, r.Stop = w.iterations, iuwtRounds, fmt.Sprintf("it solved for a threshold of %s/beam", sky.Flux(w.threshold))
+	if rms, _ := clean.Measure(cleaned.Residual); r.ResidualRMS > poorResidual*max(rms, w.noise) && j.settings.Threshold == 0 {
 		j.warn("the wavelets' residual is %.1f times CLEAN's, since their model cannot be negative and bright cores need that: use --method multiscale", r.ResidualRMS/rms)
 	}
+	return nil
+}
+
+// wavelets is the solver of the method iuwt.
+type wavelets struct {
+	*sparse.Solver
+	h                sparse.Operator
+	noise, threshold float64 // in Jy/beam
+	iterations       int     // so far
+}
+
+// newWavelets starts from CLEAN's model, and takes the noise from its residual.
+func newWavelets(dirty *sky.Image, h sparse.Operator, cleaned *clean.Result, s Settings) *wavelets {
+	peak := dirty.Peak()
+	noise := max(clean.Noise(cleaned.Residual), s.Accuracy/10*peak)
+	solver := sparse.NewIUWT(dirty, h, min(mostSmoothness, max(leastSmoothness, sharpPeak*noise/peak)))
+	solver.Model = cleaned.Model.Clone()
+	return &wavelets{Solver: solver, h: h, noise: noise, threshold: max(iuwtDepth*noise, float64(s.Threshold))}
+}
+
+func (w *wavelets) solve(ctx context.Context, residual residualFunc, progress sky.Progress) error {
+	for round := range iuwtRounds {
+		progress.Report("wavelets", round, iuwtRounds)
+		n, err := solveAt(ctx, w.Solver, w.h, residual, w.threshold, iuwtIterations)
+		if err != nil {
+			return err
+		}
+		w.iterations += n
+	}
+	progress.Report("wavelets", iuwtRounds, iuwtRounds)
 	return nil
 }
 

@@ -95,6 +95,21 @@ func (r *Reconstruction) errorScale() float64 {
 	return r.draws().Student(metrics.OneSigma) * math.Sqrt(r.draws().Variance(1))
 }
 
+// FluxStd is the 1σ error of Flux, from the samples. It is zero without error maps.
+func (r *Reconstruction) FluxStd() sky.Flux { return r.errorOf(clean.Flux) }
+
+// errorOf is the 1σ error of a flux that is linear in the model.
+func (r *Reconstruction) errorOf(flux func(*sky.Image) sky.Flux) sky.Flux {
+	if r.ModelStd == nil || r.Samples == nil {
+		return 0
+	}
+	mean, norm := flux(r.Model), 0.0
+	for _, sample := range r.Samples {
+		norm = math.Hypot(norm, float64(flux(sample)-mean))
+	}
+	return sky.Flux(r.errorScale() * norm)
+}
+
 // Significance is a diffusion method's beam-convolved model over its error, or
 // over the residual's noise where that is more: on blank sky the samples all but
 // agree, and their faint haze would pass for a detection. It is nil for CLEAN.

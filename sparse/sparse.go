@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/visage/visage/sky"
+	"github.com/visage/visage/sparse/internal/kernel"
 )
 
 // An Operator is H: it turns a model in Jy/pixel into its dirty image in
@@ -77,11 +78,18 @@ func (s *Solver) Solve(ctx context.Context, threshold float64, limit int) (int, 
 	const settled = 1e-3
 	// precision is the step, over the peak, that float32 loses.
 	const precision = 1e-7
-	x, dirty := s.Model.Pix, s.Dirty.Pix
+	x := s.Model.Pix
 	ahead, gradient := s.Model.Clone().Pix, make([]float32, len(x))
 	costs, curvature := slices.Repeat([]float32{float32(threshold)}, len(x)), s.curvature
 	if s.wavelets != nil {
 		curvature += s.wavelets.prepare(costs, x, threshold, s.curvature)
+	}
+	// What the gradient adds to Hx. A cost without bound keeps a pixel blank.
+	kernel.AddScaled(costs, costs, s.Dirty.Pix, -1)
+	for i, allowed := range s.Support {
+		if !allowed {
+			costs[i] = float32(math.Inf(1))
+		}
 	}
 	step := float32(1 / curvature)
 	enough := max(settled*step*float32(threshold), precision*float32(s.Model.Peak()))
@@ -94,18 +102,7 @@ func (s *Solver) Solve(ctx context.Context, threshold float64, limit int) (int, 
 		if s.wavelets != nil {
 			s.wavelets.addGradient(gradient, ahead)
 		}
-		var uphill, largest float32
-		for i, from := range ahead {
-			next := from - step*(gradient[i]-dirty[i]+costs[i])
-			if next < 0 || s.Support != nil && !s.Support[i] {
-				next = 0
-			}
-			if pull := from - next; pull != 0 {
-				uphill += pull * (next - x[i])
-				largest = max(largest, pull, -pull)
-			}
-			gradient[i], x[i] = next-x[i], next
-		}
+		uphill, largest := kernel.Descend(x, gradient, ahead, costs, step)
 		if largest <= enough {
 			return n + 1, nil
 		}
@@ -113,10 +110,7 @@ func (s *Solver) Solve(ctx context.Context, threshold float64, limit int) (int, 
 			t = 1
 		}
 		nextT := (1 + math.Sqrt(1+4*t*t)) / 2
-		momentum := float32((t - 1) / nextT)
-		for i, moved := range gradient {
-			ahead[i] = x[i] + momentum*moved
-		}
+		kernel.AddScaled(ahead, x, gradient, float32((t-1)/nextT))
 		t = nextT
 	}
 	return limit, nil

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/visage/visage/sky"
 )
 
@@ -92,29 +94,20 @@ func TestAddingResidualsRecoversFewPointsFromFewData(t *testing.T) {
 	}
 }
 
-// atrous returns wavelet planes by the textbook's sums, on a sky that is blank beyond the image.
+// atrous returns wavelet planes by the textbook's sums, with zeros beyond the image at each scale.
 func atrous(x []float64, side, count int) (planes [][]float64) {
-	const margin = 16
-	wide := side + 2*margin
-	smooth := make([]float64, wide*wide)
-	at := func(i int) int { return (i/side+margin)*wide + i%side + margin }
-	for i, v := range x {
-		smooth[at(i)] = v
-	}
+	taps := []float64{1, 4, 6, 4, 1}
 	for scale := range count {
-		before := smooth
-		for _, stride := range []int{1 << scale, wide << scale} {
-			next := make([]float64, len(smooth))
-			for i := 2 * stride; i < len(next)-2*stride; i++ {
-				next[i] = (smooth[i-2*stride] + 4*smooth[i-stride] + 6*smooth[i] + 4*smooth[i+stride] + smooth[i+2*stride]) / 16
+		next, plane := make([]float64, len(x)), make([]float64, len(x))
+		for i := range next {
+			for k := range 25 {
+				if column, row := i%side+(k%5-2)<<scale, i/side+(k/5-2)<<scale; min(column, row) >= 0 && max(column, row) < side {
+					next[i] += taps[k%5] * taps[k/5] / 256 * x[row*side+column]
+				}
 			}
-			smooth = next
+			plane[i] = x[i] - next[i]
 		}
-		plane := make([]float64, len(x))
-		for i := range plane {
-			plane[i] = before[at(i)] - smooth[at(i)]
-		}
-		planes = append(planes, plane)
+		planes, x = append(planes, plane), next
 	}
 	return planes
 }
@@ -140,8 +133,10 @@ func TestIUWTMeetsTheOptimalityConditions(t *testing.T) {
 			}
 			plane[i] = threshold * w.scales[j].cost * max(-1, min(1, v/w.knee))
 		}
-		for i, v := range atrous(plane, side, j+1)[j] {
-			gradient[i] += v
+		for i := range gradient {
+			point := make([]float64, len(x))
+			point[i] = 1
+			gradient[i] += floats.Dot(plane, atrous(point, side, j+1)[j])
 		}
 	}
 	for i, g := range gradient {

@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/visage/visage/internal/fft"
 	"github.com/visage/visage/sky"
+	"github.com/visage/visage/sparse/internal/kernel"
 )
 
 const (
@@ -24,18 +24,18 @@ const (
 // magnitude, rounded to a parabola below a knee (Huber's function), which lets
 // gradient steps minimise it.
 type starlet struct {
-	convolver  *fft.Convolver
+	frame
 	scales     []waveletScale // the finest first
 	peak       float64        // of the dirty image
 	smoothness float64
 
 	threshold, knee float64
-	plane           []float32
+	smoothed, spare []float32 // planes
 }
 
 type waveletScale struct {
-	spectrum *fft.Spectrum
-	cost     float64 // of a unit coefficient, over the threshold
+	plane []float32
+	cost  float64 // of a unit coefficient, over the threshold
 }
 
 // NewIUWT returns a solver for skies with few isotropic undecimated wavelet
@@ -45,25 +45,18 @@ type waveletScale struct {
 // reweighted L1 (Candès, Wakin & Boyd 2008), so that sources keep their flux.
 func NewIUWT(dirty *sky.Image, h Operator, smoothness float64) *Solver {
 	count := min(maxScales, max(1, bits.Len(uint(min(dirty.Width, dirty.Height)))-3))
-	width, height := fft.GoodSize(dirty.Width+2<<count), fft.GoodSize(dirty.Height+2<<count)
-	w := &starlet{
-		convolver: fft.NewConvolver(dirty.Width, dirty.Height, width, height),
-		peak:      dirty.Peak(), smoothness: smoothness, plane: make([]float32, dirty.Len()),
-	}
-	smooth, response := slices.Repeat([]float64{1}, width*height), make([]float32, dirty.Len())
+	f := newFrame(dirty.Grid)
+	w := &starlet{frame: f, peak: dirty.Peak(), smoothness: smoothness, smoothed: f.newPlane(), spare: f.newPlane()}
+	wavelet, response := make([]float32, dirty.Len()), make([]float32, dirty.Len())
+	f.row(w.smoothed, dirty.Height/2)[dirty.Width/2] = 1
 	for scale := range count {
-		across, up := splineGain(width, scale), splineGain(height, scale)
-		gain := make([]float32, len(smooth))
-		for i, before := range smooth {
-			smooth[i] *= across[i%width] * up[i/width]
-			gain[i] = float32(before - smooth[i])
-		}
+		clear(wavelet)
+		f.addTo(wavelet, w.smoothed, 1)
+		f.smooth(w.smoothed, w.smoothed, w.spare, scale)
+		f.addTo(wavelet, w.smoothed, -1)
 		// The dirty image's noise has about the covariance H, and so √(ψᵀHψ) along a wavelet ψ.
-		spectrum, wavelet := w.convolver.NewSpectrum(gain), sky.NewImage(dirty.Grid)
-		wavelet.Row(dirty.Height / 2)[dirty.Width/2] = 1
-		w.convolver.Apply(wavelet.Pix, wavelet.Pix, spectrum)
-		h(response, wavelet.Pix)
-		w.scales = append(w.scales, waveletScale{spectrum, math.Sqrt(max(0, dot(response, wavelet.Pix)))})
+		h(response, wavelet)
+		w.scales = append(w.scales, waveletScale{f.newPlane(), math.Sqrt(max(0, dot(response, wavelet)))})
 	}
 	for i := count - 2; i >= 0; i-- {
 		w.scales[i].cost = max(w.scales[i].cost, finerCost*w.scales[i+1].cost)
@@ -73,27 +66,17 @@ func NewIUWT(dirty *sky.Image, h Operator, smoothness float64) *Solver {
 	return s
 }
 
-// splineGain is the transform of the filter [1 4 6 4 1]/16, with its taps 2^scale apart.
-func splineGain(n, scale int) []float64 {
-	gain := make([]float64, n)
-	for k := range gain {
-		gain[k] = math.Pow(math.Cos(math.Pi*float64(k<<scale)/float64(n)), 4)
-	}
-	return gain
-}
-
 // prepare sets the penalty for a threshold, lowers the pixels' costs under the
 // model, and returns the penalty's greatest curvature. H's greatest curvature
 // turns Jy/beam into Jy/pixel.
 func (w *starlet) prepare(costs, model []float32, threshold, curvature float64) float64 {
 	w.threshold, w.knee = threshold, math.Sqrt(threshold*max(threshold, w.peak))/curvature/w.smoothness
-	copy(costs, model)
-	for _, scale := range w.scales[:min(reliefScales, len(w.scales))] {
-		w.convolver.Apply(w.plane, model, scale.spectrum)
-		for i, v := range w.plane {
-			costs[i] -= v
-		}
+	w.load(w.smoothed, model)
+	for scale := range min(reliefScales, len(w.scales)) {
+		w.smooth(w.smoothed, w.smoothed, w.spare, scale)
 	}
+	clear(costs)
+	w.addTo(costs, w.smoothed, 1)
 	for i, smoothed := range costs {
 		costs[i] = float32(threshold / (1 + relief*curvature*float64(max(0, smoothed))/threshold))
 	}
@@ -101,18 +84,28 @@ func (w *starlet) prepare(costs, model []float32, threshold, curvature float64) 
 	return threshold * w.scales[0].cost / w.knee
 }
 
-// addGradient adds the penalty's gradient at x. Each scale is its own adjoint.
+// addGradient adds the penalty's gradient at x.
 func (w *starlet) addGradient(gradient, x []float32) {
-	for _, scale := range w.scales {
+	// Each scale's plane takes x smoothed by the finer ones, and then its cost's slope.
+	w.load(w.scales[0].plane, x)
+	for j, scale := range w.scales {
+		coarser := w.smoothed
+		if j+1 < len(w.scales) {
+			coarser = w.scales[j+1].plane
+		}
+		w.smooth(coarser, scale.plane, w.spare, j)
 		limit := float32(w.threshold * scale.cost)
-		slope := limit / float32(w.knee)
-		w.convolver.Apply(w.plane, x, scale.spectrum)
-		for i, v := range w.plane {
-			w.plane[i] = min(limit, max(-limit, slope*v))
-		}
-		w.convolver.Apply(w.plane, w.plane, scale.spectrum)
-		for i, v := range w.plane {
-			gradient[i] += v
-		}
+		w.each(func(lo, hi int) {
+			kernel.Clamp(scale.plane[lo:hi], scale.plane[lo:], coarser[lo:], limit/float32(w.knee), limit)
+		})
 	}
+	// The adjoint runs back from the coarsest: sum ← slope + smooth(sum − slope).
+	sum := w.smoothed
+	clear(sum)
+	for j, scale := range slices.Backward(w.scales) {
+		w.addScaled(sum, sum, scale.plane, -1)
+		w.smooth(sum, sum, w.spare, j)
+		w.addScaled(sum, sum, scale.plane, 1)
+	}
+	w.addTo(gradient, sum, 1)
 }

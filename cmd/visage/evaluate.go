@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,6 +32,7 @@ and the noise is 1/3000, 1/300 and 1/30 of the natural dirty peak.`,
 	}
 	addOutputFlags(cmd, "JSON file to write, beside the printed tables")
 	cmd.Flags().String("uv-mask", "", "FITS image that marks the measured modes, with zero frequency at its centre")
+	cmd.Flags().String("plot", "", "PNG file for plots of the calibration of the error maps")
 	addPresetFlag(cmd)
 	addOptionFlags(cmd, new(imaging.DefaultExperiment()))
 	addOptionFlags(cmd, new(imaging.DefaultSettings()), "prior", "seed", "device", "cuda-libraries")
@@ -46,10 +49,16 @@ func runEvaluate(cmd *cobra.Command, inputs []string) error {
 		return err
 	}
 	output, _ := cmd.Flags().GetString("output")
-	if output != "" {
-		if err := checkOutputs(cmd, []string{output}, append([]string{maskPath, experiment.Settings.Prior}, inputs...)); err != nil {
-			return err
-		}
+	plot, _ := cmd.Flags().GetString("plot")
+	if plot != "" && !experiment.Calibrates() {
+		return usageError(cmd, "--plot needs error maps: give a diffusion method, and --samples of 2 or more")
+	}
+	if plot != "" && filepath.Clean(plot) == filepath.Clean(output) {
+		return usageError(cmd, "give --plot and -o different files")
+	}
+	outputs := slices.DeleteFunc([]string{output, plot}, func(path string) bool { return path == "" })
+	if err := checkOutputs(cmd, outputs, append([]string{maskPath, experiment.Settings.Prior}, inputs...)); err != nil {
+		return err
 	}
 	skies, err := imaging.ReadSkies(inputs...)
 	if err != nil {
@@ -63,14 +72,25 @@ func runEvaluate(cmd *cobra.Command, inputs []string) error {
 	}
 	finish()
 	result.Inputs, result.UVMask = inputs, maskPath
-	if err := printEvaluation(newTable(cmd.OutOrStdout()), result); err != nil || output == "" {
+	if err := printEvaluation(newTable(cmd.OutOrStdout()), result); err != nil {
 		return err
 	}
-	return atomicfile.Write(output, overwriteFlag(cmd), func(w io.Writer) error {
+	files := atomicfile.Group{Overwrite: overwriteFlag(cmd)}
+	defer files.Discard()
+	writeJSON := func(w io.Writer) error {
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(result)
-	})
+	}
+	for path, fill := range map[string]func(io.Writer) error{output: writeJSON, plot: result.CalibrationChart().WritePNG} {
+		if path == "" {
+			continue
+		}
+		if err := files.Stage(path, fill); err != nil {
+			return err
+		}
+	}
+	return files.Commit()
 }
 
 // resolveExperiment takes the experiment's own keys from the flags alone: in a
