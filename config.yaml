@@ -24,6 +24,10 @@ auto-mask: 4        # below this many times the noise, clean only where componen
 mask: none          # clean only within this FITS image, or DS9 or CRTF region file
 scales: auto        # multi-scale sizes in pixels, such as [0, 6, 12]; auto follows from the beam
 
+# --- More products ---
+region: none        # measure the flux in each shape of this DS9 or CRTF region file
+save-samples: false # write a diffusion method's samples as a FITS cube
+
 # --- The diffusion methods ---
 prior: built-in     # or a file that visage train wrote
 samples: 8          # posterior samples; the error maps improve with their number

@@ -29,6 +29,9 @@ type Meta struct {
 	Date          float64    // start of the observation, as a modified Julian date
 	Site          [3]float64 // of the telescope: geocentric, in metres
 	History       []string
+	// Stack names the third axis of a cube that is written, if its planes are not
+	// channels, such as "SAMPLE". The frequency then takes the place of Stokes.
+	Stack string
 }
 
 func (h *Header) meta() Meta {

@@ -85,12 +85,16 @@ func (m *Meta) descriptionCards() []Card {
 
 func (m *Meta) coordinateCards(grid sky.Grid) []Card {
 	cell := grid.Cell.In(sky.Degree)
+	// Readers refuse a frequency or a step of zero.
+	third := Axis{Type: "FREQ", Unit: "Hz", Value: cmp.Or(m.Frequency, 1), Step: cmp.Or(m.Bandwidth, 1)}
+	fourth := Axis{Type: "STOKES", Value: 1, Step: 1}
+	if m.Stack != "" {
+		third, fourth = Axis{Type: m.Stack, Value: 1, Step: 1}, third
+	}
 	cards := AxisCards(1,
 		Axis{Type: "RA---SIN", Unit: "deg", Value: RightAscension(m.Centre), Pixel: float64(grid.Width / 2), Step: -cell},
 		Axis{Type: "DEC--SIN", Unit: "deg", Value: m.Centre.Dec.In(sky.Degree), Pixel: float64(grid.Height / 2), Step: cell},
-		// Readers refuse a frequency or a step of zero.
-		Axis{Type: "FREQ", Unit: "Hz", Value: cmp.Or(m.Frequency, 1), Step: cmp.Or(m.Bandwidth, 1)},
-		Axis{Type: "STOKES", Value: 1, Step: 1})
+		third, fourth)
 	// Stated because the default differs at the north pole.
 	cards = append(cards, Card{"LONPOLE", 180.0, "[deg]"})
 	return append(append(cards, FrameCards(m.Centre)...),

@@ -17,7 +17,7 @@ const (
 	// exactNoise is the noise, over the dirty peak, that stands for none.
 	exactNoise = 1e-5
 	// A search for a best threshold ends once the error is pastBest times its least.
-	pastBest = 1.1
+	pastBest = 1.2
 	// l1Depth is the threshold, over the noise, that L1 takes without the truth.
 	l1Depth = iuwtDepth
 )

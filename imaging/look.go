@@ -155,8 +155,13 @@ func emissionReach(model, residual *sky.Image, share float32) (reach float64) {
 }
 
 // flood returns the pixels that pass a test and are joined to a seed by others that do.
-func flood(g sky.Grid, seeds []int, pass func(i int) bool) (joined []int) {
-	taken, pending := make([]bool, g.Len()), slices.Clone(seeds)
+func flood(g sky.Grid, seeds []int, pass func(i int) bool) []int {
+	return floodOnce(g, make([]bool, g.Len()), seeds, pass)
+}
+
+// floodOnce is flood without the pixels that are taken, and takes those that it returns.
+func floodOnce(g sky.Grid, taken []bool, seeds []int, pass func(i int) bool) (joined []int) {
+	pending := slices.Clone(seeds)
 	for len(pending) > 0 {
 		i := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]

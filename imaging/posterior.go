@@ -111,13 +111,13 @@ func (r *Reconstruction) errorOf(flux func(*sky.Image) sky.Flux) sky.Flux {
 }
 
 // Significance is a diffusion method's beam-convolved model over its error, or
-// over the residual's noise where that is more: on blank sky the samples all but
+// over the residual's rms where that is more: on blank sky the samples all but
 // agree, and their faint haze would pass for a detection. It is nil for CLEAN.
 func (r *Reconstruction) Significance() *sky.Image {
 	if r.ImageStd == nil {
 		return nil
 	}
-	significance, noise := plus(r.Image, -1, r.Residual), float32(clean.Noise(r.Residual))
+	significance, noise := plus(r.Image, -1, r.Residual), float32(r.ResidualRMS)
 	for i, v := range significance.Pix {
 		if v != 0 {
 			significance.Pix[i] = v / max(r.ImageStd.Pix[i], noise, math.SmallestNonzeroFloat32)

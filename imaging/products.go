@@ -64,6 +64,7 @@ var imageProducts = []imageProduct{
 	{"image.fits", cleanDepth, func(r *Result) (*sky.Image, sky.Beam) { return r.Final().Image, r.Beam }},
 	{"model-std.fits", diffusionDepth, func(r *Result) (*sky.Image, sky.Beam) { return r.Final().ModelStd, sky.Beam{} }},
 	{"image-std.fits", diffusionDepth, func(r *Result) (*sky.Image, sky.Beam) { return r.Final().ImageStd, r.Beam }},
+	{significanceName, diffusionDepth, func(r *Result) (*sky.Image, sky.Beam) { return r.Final().Significance(), r.Beam }},
 	{"clean-model.fits", diffusionDepth, func(r *Result) (*sky.Image, sky.Beam) { return r.Reconstructions[0].Model, sky.Beam{} }},
 	{"clean-residual.fits", diffusionDepth, func(r *Result) (*sky.Image, sky.Beam) { return r.Reconstructions[0].Residual, r.FittedBeam }},
 	{"clean-image.fits", diffusionDepth, func(r *Result) (*sky.Image, sky.Beam) { return r.Reconstructions[0].Image, r.Beam }},
@@ -81,6 +82,11 @@ func ProductPaths(prefix string, s Settings) (written, stale []string) {
 		} else if isProduct(path, product.name) {
 			stale = append(stale, path)
 		}
+	}
+	if path := productPath(prefix, samplesName); s.SaveSamples && s.Diffusion() {
+		written = append(written, path)
+	} else if isProduct(path, samplesName) {
+		stale = append(stale, path)
 	}
 	return append(written, productPath(prefix, previewName), productPath(prefix, summaryName)), stale
 }
@@ -129,6 +135,9 @@ func (p Products) Write(ctx context.Context, prefix string, overwrite bool) erro
 	stage := func(name string, fill func(io.Writer) error) {
 		writers.Go(func() error { return files.Stage(productPath(prefix, name), fill) })
 	}
+	if slices.Contains(written, productPath(prefix, samplesName)) {
+		stage(samplesName, p.writeSamples)
+	}
 	stage(previewName, p.Preview().WritePNG)
 	stage(summaryName, p.writeSummary)
 	meta := p.meta()
@@ -160,7 +169,9 @@ func (product imageProduct) write(w io.Writer, r *Result, meta fits.Meta) error 
 		return fmt.Errorf("the method gave no %s", product.name)
 	}
 	meta.Beam, meta.Unit = beam, fits.JyPerBeam
-	if beam == (sky.Beam{}) {
+	if product.name == significanceName {
+		meta.Unit = ""
+	} else if beam == (sky.Beam{}) {
 		meta.Unit = fits.JyPerPixel
 	}
 	meta.History = slices.Concat([]string{productStamp(product.name)}, meta.History)

@@ -25,6 +25,7 @@ type Result struct {
 	// Rejected, unless nil, is a diffusion method's reconstruction that fits the
 	// data too poorly to be the answer. The baseline is then the only other.
 	Rejected *Reconstruction
+	Fluxes   Fluxes // set by Run
 	Warnings []string
 }
 

@@ -23,12 +23,19 @@ func Run(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progres
 	if err != nil {
 		return nil, err
 	}
+	regions, err := j.readRegions()
+	if err != nil {
+		return nil, err
+	}
 	if err := deconvolve(ctx, j); err != nil {
 		return nil, err
 	}
 	if j.Rejected != nil {
 		j.warn("%s's residual is %.1f times CLEAN's, so its image is dropped, and the image is CLEAN's, with no error maps: "+
 			"check the calibration, and that the image covers the emission with a fine enough cell", j.Rejected.Title(), j.Rejected.ResidualRMS/j.Final().ResidualRMS)
+	}
+	if err := j.measureFluxes(regions); err != nil {
+		return nil, err
 	}
 	return j.Result, nil
 }

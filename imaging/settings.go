@@ -31,6 +31,9 @@ type Settings struct {
 	Mask          string    `mapstructure:"mask" zero:"none" help:"clean only within this FITS image, or DS9 or CRTF region file"`
 	Scales        []float64 `mapstructure:"scales" zero:"auto" help:"multi-scale sizes in pixels, such as 0,6,12"`
 
+	Region      string `mapstructure:"region" zero:"none" help:"measure the flux in each shape of this DS9 or CRTF region file"`
+	SaveSamples bool   `mapstructure:"save-samples" help:"write the posterior samples as a FITS cube"`
+
 	Prior         string `mapstructure:"prior" zero:"built-in" help:"file that visage train wrote"`
 	Samples       int    `mapstructure:"samples" help:"posterior samples"`
 	Steps         int    `mapstructure:"steps" help:"noise levels that each sample passes through"`

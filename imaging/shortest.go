@@ -21,7 +21,7 @@ const (
 	// shortShare of the rows count as the shortest. shortPoints of them stand for all.
 	shortShare, shortPoints = 0.005, 16
 	// Of more rows than mostRows, about that many are drawn at random.
-	mostRows = 1 << 16
+	mostRows = 1 << 14
 )
 
 // Baselines are points (u, v), in wavelengths.
@@ -85,6 +85,9 @@ func (b Baselines) Seen(source *sky.Image) float64 {
 func (b Baselines) seenOf(g sky.Grid, pixels []int, flux func(i int) float64) (share float64) {
 	total, vis := 0.0, make([]complex128, len(b))
 	for _, i := range pixels {
+		if flux(i) == 0 {
+			continue
+		}
 		l, m := g.Cosines(i%g.Width, i/g.Width)
 		total += flux(i)
 		for k, point := range b {

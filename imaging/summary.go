@@ -28,6 +28,7 @@ type Summary struct {
 	NoiseScales []float64        `json:"noise_scales"` // see Result.NoiseScales
 	Methods     []MethodSummary  `json:"methods"`      // the one asked for comes last
 	Warnings    []string         `json:"warnings"`
+	FluxesSummary
 }
 
 // SelectionSummary says which part of the inputs was used.
@@ -92,6 +93,8 @@ type MethodSummary struct {
 	MajorCycles  int     `json:"major_cycles"`
 	Stop         string  `json:"stop"`
 	Time         float64 `json:"time_s"`
+
+	FluxStd float64 `json:"flux_std_jy,omitempty"` // 1σ, from the samples
 }
 
 // Summary returns what summary.json holds.
@@ -107,12 +110,13 @@ func (p Products) Summary() Summary {
 		Beam: SummariseBeam(r.Beam), FittedBeam: SummariseBeam(r.FittedBeam), DirtyPeak: r.Dirty.Peak(),
 		NoiseScales: append([]float64{}, r.NoiseScales...), Methods: []MethodSummary{}, Warnings: append([]string{}, r.Warnings...),
 	}
+	s.FluxesSummary = summariseFluxes(r.Fluxes)
 	for _, option := range options.Of(&p.Settings) {
 		s.Settings[option.Key] = option.Value()
 	}
 	for _, m := range r.Reconstructions {
 		s.Methods = append(s.Methods, MethodSummary{
-			Method: m.Method, Flux: float64(m.Flux), Peak: m.Image.Peak(),
+			Method: m.Method, Flux: float64(m.Flux), FluxStd: float64(m.FluxStd()), Peak: m.Image.Peak(),
 			ResidualRMS: m.ResidualRMS, ResidualPeak: m.ResidualPeak, ChiSquared: m.ChiSquared,
 			Iterations: m.Iterations, MajorCycles: m.MajorCycles, Stop: m.Stop, Time: m.Elapsed.Seconds(),
 		})

@@ -27,7 +27,8 @@ const MaxFileSize = 32 << 20
 type Set struct {
 	// Ignored counts the points, lines, labels and annotations, which mask nothing.
 	Ignored int
-	shapes  []shape // in the order of drawing
+	shapes  []shape        // in the order of drawing
+	labels  map[int]string // by line
 }
 
 type kind int
@@ -90,7 +91,8 @@ var (
 
 // Parse reads the text of a region file, whose format it tells from the contents.
 func Parse(text string) (*Set, error) {
-	text = strings.ToLower(lineEnds.Replace(text))
+	cased := lineEnds.Replace(text)
+	text = strings.ToLower(cased)
 	set := new(Set)
 	isCRTF := crtfSign.MatchString(text)
 	parseLine := (&ds9Parser{Set: set, pixels: true}).parseLine
@@ -107,6 +109,7 @@ func Parse(text string) (*Set, error) {
 	if len(set.shapes) == 0 {
 		return nil, errors.New("it holds no shape with an area, and points, lines and annotations mask nothing; draw a circle, ellipse, box or polygon")
 	}
+	set.readLabels(cased)
 	if !isCRTF { // in DS9 an exclusion holds wherever it stands
 		exclusions := slices.DeleteFunc(slices.Clone(set.shapes), func(s shape) bool { return !s.exclude })
 		set.shapes = append(slices.DeleteFunc(set.shapes, func(s shape) bool { return s.exclude }), exclusions...)

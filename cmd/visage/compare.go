@@ -53,7 +53,9 @@ a page with the images and residuals side by side.`,
 	defaults := imaging.DefaultSettings()
 	var keys []string
 	for _, option := range options.Of(&defaults) {
-		keys = append(keys, option.Key)
+		if option.Key != "region" && option.Key != "save-samples" { // products of visage image
+			keys = append(keys, option.Key)
+		}
 	}
 	addOptionFlags(cmd, &defaults, slices.DeleteFunc(keys, func(key string) bool { return key == "method" })...)
 	return cmd

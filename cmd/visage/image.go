@@ -50,7 +50,7 @@ func runImage(cmd *cobra.Command, inputs []string, selection uvdata.Selection) e
 		return err
 	}
 	written, stale := imaging.ProductPaths(prefix, settings)
-	if err := checkOutputs(cmd, slices.Concat(written, stale), append([]string{settings.Mask, settings.Prior}, inputs...)); err != nil {
+	if err := checkOutputs(cmd, slices.Concat(written, stale), append([]string{settings.Mask, settings.Region, settings.Prior}, inputs...)); err != nil {
 		return err
 	}
 
@@ -103,6 +103,7 @@ func printProducts(t table, p imaging.Products, prefix string, written []string)
 	if len(r.Reconstructions) > 0 {
 		t.methods(r.Reconstructions)
 		t.row()
+		t.fluxes(r.Fluxes)
 	}
 	main := "image.fits"
 	if r.Final() == nil {

@@ -67,7 +67,7 @@ func (t table) methods(reconstructions []*imaging.Reconstruction) {
 		t.row(cells...)
 	}
 	line("", func(m *imaging.Reconstruction) any { return m.Title() })
-	line("Flux", func(m *imaging.Reconstruction) any { return m.Flux })
+	line("Flux", func(m *imaging.Reconstruction) any { return withStd(m.Flux, new(m.FluxStd())) })
 	line("Peak", func(m *imaging.Reconstruction) any { return perBeam(m.Image.Peak()) })
 	line("Residual rms", func(m *imaging.Reconstruction) any { return perBeam(m.ResidualRMS) })
 	line("Residual peak", func(m *imaging.Reconstruction) any { return perBeam(m.ResidualPeak) })

@@ -1,0 +1,48 @@
+package imaging
+
+import (
+	"io"
+	"slices"
+
+	"github.com/visage/visage/fits"
+	"github.com/visage/visage/sky"
+)
+
+const significanceName, samplesName = "significance.fits", "samples.fits"
+
+func (p Products) writeSamples(w io.Writer) error {
+	meta := p.meta()
+	meta.Unit, meta.Beam, meta.Stack = fits.JyPerPixel, sky.Beam{}, "SAMPLE"
+	meta.History = slices.Concat([]string{productStamp(samplesName)}, meta.History)
+	return fits.WriteCube(w, p.Result.Final().Samples, meta)
+}
+
+// FluxesSummary is Fluxes in summary.json.
+type FluxesSummary struct {
+	LargestScale  float64       `json:"largest_scale_arcsec"`
+	Regions       []AreaSummary `json:"regions"`
+	Unconstrained []AreaSummary `json:"unconstrained_sources"`
+}
+
+// AreaSummary is an AreaFlux.
+type AreaSummary struct {
+	Line        int              `json:"line,omitempty"`
+	Label       string           `json:"label,omitempty"`
+	Centre      DirectionSummary `json:"centre"`
+	Pixels      int              `json:"pixels"`
+	Flux        float64          `json:"flux_jy"`
+	FluxStd     *float64         `json:"flux_std_jy"`
+	Seen        float64          `json:"share_on_shortest_baselines"`
+	Constrained bool             `json:"constrained"`
+}
+
+func summariseFluxes(f Fluxes) FluxesSummary {
+	summarise := func(areas []AreaFlux) []AreaSummary {
+		list := make([]AreaSummary, len(areas))
+		for i, a := range areas {
+			list[i] = AreaSummary{a.Line, a.Label, SummariseDirection(a.Centre), a.Pixels, float64(a.Flux), (*float64)(a.Std), a.Seen, a.Constrained()}
+		}
+		return list
+	}
+	return FluxesSummary{f.LargestScale.In(sky.Arcsec), summarise(f.Regions), summarise(f.Unconstrained)}
+}
