@@ -24,6 +24,13 @@ type problem struct {
 	support []bool     // by pixel: where there may be emission; nil is everywhere
 	first   float64    // noise level
 	newStep func(c *chains) dataStep
+
+	// kernel is H's, centred, dirty is b, and misfit is b − H·start, in the
+	// data's unit. All are nil if there are no data.
+	kernel, dirty, misfit *sky.Image
+	// refresh, unless nil, returns the misfit at another model.
+	refresh func(ctx context.Context, model *sky.Image) (*sky.Image, error)
+	hints   hints
 }
 
 // dataStep takes chains from the denoiser's estimate at one noise level to
@@ -53,13 +60,10 @@ type Sampler struct {
 // Sample draws n images that fit the data, and hands them to yield in order.
 // Each depends on the seed and its number, and not on the device's batches.
 func (s Sampler) Sample(ctx context.Context, data Data, n int, yield func(*sky.Image)) error {
-	if s.Steps < 2 || n < 1 {
-		return fmt.Errorf("cannot draw %d samples in %d steps; ask for at least 1 sample and 2 steps", n, s.Steps)
-	}
 	if s.Prior.Conditional {
 		return errors.New("the prior is a conditional network, which serves UCoS alone; use --method ucos, or another prior")
 	}
-	p, err := data.problem()
+	p, err := s.problemOf(data, n)
 	if err != nil {
 		return err
 	}
@@ -67,7 +71,7 @@ func (s Sampler) Sample(ctx context.Context, data Data, n int, yield func(*sky.I
 	if err != nil {
 		return err
 	}
-	c, err := s.largestChains(p, n)
+	c, err := largestBatch(s.Device, p.grid, n, func(batch int) (*chains, error) { return newChains(s.Device, s.Prior, p, batch) })
 	if err != nil {
 		return err
 	}
@@ -89,24 +93,30 @@ func (s Sampler) Sample(ctx context.Context, data Data, n int, yield func(*sky.I
 	return nil
 }
 
-// largestChains prepares as many of n samples at once as suit the device and
+func (s Sampler) problemOf(data Data, samples int) (problem, error) {
+	if s.Steps < 2 || samples < 1 {
+		return problem{}, fmt.Errorf("cannot draw %d samples in %d steps; ask for at least 1 sample and 2 steps", samples, s.Steps)
+	}
+	return data.problem()
+}
+
+// largestBatch prepares as many of n samples at once as suit the device and
 // fit in its memory.
-func (s Sampler) largestChains(p problem, n int) (*chains, error) {
+func largestBatch[T interface{ Free() }](d Device, grid sky.Grid, n int, prepare func(batch int) (T, error)) (T, error) {
 	// Filters transform two images for the price of one.
-	limit := max(2, s.Device.BatchPixels()/p.grid.Len()&^1)
+	limit := max(2, d.BatchPixels()/grid.Len()&^1)
 	for {
-		batches := (n + limit - 1) / limit
-		batch := (n + batches - 1) / batches
-		c, err := newChains(s.Device, s.Prior, p, batch)
+		batch := evenBatch(n, limit)
+		c, err := prepare(batch)
 		if err == nil {
 			return c, nil
 		}
 		c.Free()
 		if !errors.Is(err, device.ErrOutOfMemory) {
-			return nil, err
+			return c, err
 		}
 		if batch == 1 {
-			return nil, fmt.Errorf("one image of %d × %d: %w; use a smaller size, or the CPU", p.grid.Width, p.grid.Height, err)
+			return c, fmt.Errorf("one image of %d × %d: %w; use a smaller size, or the CPU", grid.Width, grid.Height, err)
 		}
 		limit = batch / 2
 	}

@@ -21,6 +21,8 @@ type Gridded struct {
 	Noise float64 // the white noise's deviation; may be zero
 	Peak  float64 // about that of the true image: the first noise level
 
+	Support []bool // by pixel: where there may be emission; nil is everywhere
+
 	// Eta, from 0 to 1, selects the published three-case data step, with this
 	// η. Zero selects the smooth step that Visibilities use.
 	Eta float64
@@ -36,6 +38,8 @@ func (g *Gridded) problem() (problem, error) {
 		return problem{}, errors.New("the mask must have the image's size")
 	case fft.GoodSize(grid.Width) != grid.Width || fft.GoodSize(grid.Height) != grid.Height:
 		return problem{}, fmt.Errorf("gridded data of %d × %d: the sides must have no prime factor above 5", grid.Width, grid.Height)
+	case g.Support != nil && len(g.Support) != grid.Len():
+		return problem{}, errors.New("the support must have the image's size")
 	case !(g.Peak > 0 && g.Noise >= 0 && g.Eta >= 0 && g.Eta <= 1):
 		return problem{}, errors.New("the peak must be above 0, the noise 0 or more, and eta from 0 to 1")
 	}
@@ -44,10 +48,10 @@ func (g *Gridded) problem() (problem, error) {
 	}
 	dirty, kernel := g.project()
 	unit := max(g.Noise, noiseFloor*g.Peak)
-	p := problem{grid: grid, unit: unit, first: max(g.Peak/unit, firstLevel)}
+	p := problem{grid: grid, unit: unit, support: g.Support, first: max(g.Peak/unit, firstLevel), kernel: kernel, dirty: dirty, misfit: dirty}
 	p.newStep = func(c *chains) dataStep {
 		if g.Eta == 0 {
-			return newSmoothStep(c, c.spectrum(kernel), dirty, hints{})
+			return newSmoothStep(c)
 		}
 		return &spectralStep{
 			chains: c, eta: g.Eta, noise: g.Noise / unit, measured: c.Filter(c.shape, c.spectrum(kernel)),

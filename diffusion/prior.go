@@ -14,9 +14,19 @@ const BuiltIn = "built-in"
 //go:embed weights/prior.safetensors
 var builtIn []byte
 
-// LoadPrior reads the prior in a file, or the built-in one if path is BuiltIn or empty.
-func LoadPrior(path string) (*unet.File, error) {
-	if path == "" || strings.EqualFold(path, BuiltIn) {
+var builtInConditional []byte
+
+// LoadPrior reads the prior in a file, or DDRM's built-in one if path is BuiltIn or empty.
+func LoadPrior(path string) (*unet.File, error) { return load(path, builtIn) }
+
+// LoadConditional is LoadPrior for UCoS, which has a built-in network of its own.
+func LoadConditional(path string) (*unet.File, error) { return load(path, builtInConditional) }
+
+// IsBuiltIn reports whether a path stands for a built-in prior.
+func IsBuiltIn(path string) bool { return path == "" || strings.EqualFold(path, BuiltIn) }
+
+func load(path string, builtIn []byte) (*unet.File, error) {
+	if IsBuiltIn(path) {
 		return unet.Decode(builtIn)
 	}
 	return unet.ReadFile(path)

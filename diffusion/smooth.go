@@ -7,7 +7,6 @@ import (
 
 	"github.com/visage/visage/diffusion/internal/condition"
 	"github.com/visage/visage/internal/device"
-	"github.com/visage/visage/sky"
 )
 
 const (
@@ -29,8 +28,6 @@ type smoothStep struct {
 	normal  device.Filter
 	widest  float64   // the largest σ that S follows
 	initial []float32 // the misfit at problem.start, on the canvas
-	// refresh, unless nil, returns the misfit at a model, in the data's units.
-	refresh func(ctx context.Context, model *sky.Image) (*sky.Image, error)
 
 	floor, keep, widen device.Buffer // one image each; see hints
 	levels             scalars
@@ -48,12 +45,12 @@ const (
 	levelCount
 )
 
-// newSmoothStep takes the misfit at the start in the data's units.
-func newSmoothStep(c *chains, normal device.Spectrum, misfit *sky.Image, h hints) *smoothStep {
+func newSmoothStep(c *chains) dataStep {
+	normal, h := c.spectrum(c.kernel), c.hints
 	keep, widen := h.slackMaps(c)
 	return &smoothStep{
 		chains: c, normal: c.Filter(c.shape, normal), widest: math.Sqrt(condition.Stiffest / float64(slices.Max(normal.Gain))),
-		initial: c.inNoiseUnits(misfit), levels: scalars{c.Floats(levelCount)},
+		initial: c.inNoiseUnits(c.misfit), levels: scalars{c.Floats(levelCount)},
 		floor: c.From(h.floor(c, normal)), keep: c.From(keep), widen: c.From(widen),
 		anchor: c.batch(), misfit: c.batch(), estimate: c.batch(), spread: c.batch(),
 		solver: condition.NewSolver(&c.Arena, c.shape),
@@ -69,28 +66,10 @@ func (s *smoothStep) prepare(ctx context.Context, n int, sigma, next float64) er
 		s.Device.Upload(s.item(s.spread, 0), s.initial)
 		s.combine(s.misfit, term{Gain: 1, X: s.item(s.spread, 0)})
 	case s.refresh != nil && n%refreshInterval == 0 && next < sigma: // the last level has no data step
-		return s.moveAnchors(ctx)
+		s.combine(s.anchor, term{Gain: 1, X: s.estimate})
+		return s.refreshMisfits(ctx, s.misfit, s.anchor, nil)
 	}
 	return nil
-}
-
-// moveAnchors takes the true misfit of each sample's estimate.
-func (s *smoothStep) moveAnchors(ctx context.Context) error {
-	s.combine(s.anchor, term{Gain: 1, X: s.estimate})
-	models, err := s.images(s.anchor)
-	for i, model := range models {
-		misfit, err := s.refresh(ctx, model)
-		if err != nil {
-			return err
-		}
-		s.Device.Upload(s.item(s.misfit, i), s.inNoiseUnits(misfit))
-	}
-	return err
-}
-
-func (s *smoothStep) item(b device.Buffer, i int) device.Buffer {
-	n := b.Len / s.shape.Batch
-	return b.Slice(i*n, (i+1)*n)
 }
 
 // sample sets the estimate to c: the denoiser's mean, except where slack keeps

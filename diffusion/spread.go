@@ -29,14 +29,6 @@ type hints struct{ emission, slack *sky.Image }
 // saturate rises from 0 to 1, and is a half at v = half.
 func saturate(v, half float32) float32 { return v * v / (v*v + half*half) }
 
-// inNoiseUnits returns an image's canvas, which for nil is blank.
-func (c *chains) inNoiseUnits(image *sky.Image) []float32 {
-	if image == nil {
-		image = sky.NewImage(c.grid)
-	}
-	return c.onCanvas(image, 1/c.unit)
-}
-
 // floor returns the part of S/σ that does not come from the denoiser.
 func (h hints) floor(c *chains, normal device.Spectrum) []float32 {
 	var sum, squares float64

@@ -24,6 +24,7 @@ type Visibilities struct {
 	Noise    float64    // of the dirty image, 1/√ΣW, in Jy/beam
 	Start    *sky.Image // a model that fits the data roughly, such as CLEAN's, in Jy/pixel
 	Residual *sky.Image // the data minus Start, in Jy/beam
+	Dirty    *sky.Image // the data, in Jy/beam; only a network that is tied to their coverage needs it
 	Support  []bool     // by pixel: where there may be emission; nil is everywhere
 
 	// Emission, unless nil, is Start as the beam sees it, in Jy/beam. With sparse
@@ -44,8 +45,8 @@ func (v *Visibilities) problem() (problem, error) {
 	grid := v.Start.Grid
 	elsewhere := func(image *sky.Image) bool { return image != nil && image.Grid != grid }
 	switch {
-	case elsewhere(v.Residual) || elsewhere(v.Emission) || elsewhere(v.Slack) || v.Support != nil && len(v.Support) != grid.Len():
-		return problem{}, errors.New("the residual, the emission, the slack and the support must have the start's grid")
+	case elsewhere(v.Residual) || elsewhere(v.Dirty) || elsewhere(v.Emission) || elsewhere(v.Slack) || v.Support != nil && len(v.Support) != grid.Len():
+		return problem{}, errors.New("the residual, the dirty image, the emission, the slack and the support must have the start's grid")
 	case v.PSF.Width < 2*grid.Width-1 || v.PSF.Height < 2*grid.Height-1:
 		return problem{}, errors.New("the PSF must have twice the image's sides")
 	case !(v.Noise > 0 && v.Noise <= math.MaxFloat32):
@@ -53,11 +54,7 @@ func (v *Visibilities) problem() (problem, error) {
 	}
 	return problem{
 		grid: grid, unit: v.Noise, start: v.Start, support: v.Support,
-		first: min(firstLevel, max(1, float64(slices.Max(v.Start.Pix))/v.Noise/peakOverFirstLevel)),
-		newStep: func(c *chains) dataStep {
-			step := newSmoothStep(c, c.spectrum(v.PSF), v.Residual, hints{v.Emission, v.Slack})
-			step.refresh = v.Refresh
-			return step
-		},
+		first:  min(firstLevel, max(1, float64(slices.Max(v.Start.Pix))/v.Noise/peakOverFirstLevel)),
+		kernel: v.PSF, dirty: v.Dirty, misfit: v.Residual, refresh: v.Refresh, hints: hints{v.Emission, v.Slack}, newStep: newSmoothStep,
 	}, nil
 }

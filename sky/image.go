@@ -73,3 +73,15 @@ func (m *Image) IsPeak(x, y int) bool {
 	}
 	return true
 }
+
+// Plus returns m + factor·other, which is m itself if other is nil.
+func (m *Image) Plus(factor float32, other *Image) *Image {
+	if other == nil {
+		return m
+	}
+	sum := m.Clone()
+	for i, v := range other.Pix {
+		sum.Pix[i] += factor * v
+	}
+	return sum
+}

@@ -3,6 +3,7 @@ package train
 import (
 	"math/rand/v2"
 
+	"github.com/visage/visage/diffusion/internal/condition"
 	"github.com/visage/visage/diffusion/skies"
 	"github.com/visage/visage/internal/device"
 )
@@ -20,11 +21,12 @@ const (
 type observing struct {
 	*stepper
 	source, validation *skies.Source
+	only               *Observation // nil for random coverages
 	pool               []*episode
 }
 
-func newObserving(t *stepper, source, validation *skies.Source) *observing {
-	return &observing{t, source, validation, make([]*episode, poolBatches*t.lesson.Shape.Batch/twins)}
+func newObserving(t *stepper, source, validation *skies.Source, only *Observation) *observing {
+	return &observing{t, source, validation, only, make([]*episode, poolBatches*t.lesson.Shape.Batch/twins)}
 }
 
 func (o *observing) close() {
@@ -43,8 +45,8 @@ func (o *observing) teach() error {
 			if old != nil {
 				old.Free()
 			}
-			o.pool[place] = newEpisode(o.Device, o.source, r.Crop, rand.New(rand.NewPCG(device.Key(r.Seed, step, i), 0)))
-			if err := o.pool[place].begin(); err != nil {
+			o.pool[place] = newEpisode(o.Device, device.Key(r.Seed, step, i))
+			if err := o.pool[place].begin(o.source, r.Crop, o.only); err != nil {
 				return err
 			}
 		}
@@ -87,13 +89,17 @@ func (o *observing) examine() (batches int, err error) {
 func (o *observing) examineBatch(n int) error {
 	episodes := make([]*episode, o.state.Recipe.Batch/twins)
 	for i := range episodes {
-		episodes[i] = newEpisode(o.Device, o.validation, o.state.Recipe.Crop, rand.New(rand.NewPCG(device.Key(validationSeed, n*len(episodes)+i), 0)))
+		episodes[i] = newEpisode(o.Device, device.Key(validationSeed, n*len(episodes)+i))
 		defer episodes[i].Free()
-		if err := episodes[i].begin(); err != nil {
+		if err := episodes[i].begin(o.validation, o.state.Recipe.Crop, o.only); err != nil {
 			return err
 		}
 	}
-	for range examinedStages {
+	stages := examinedStages
+	if o.only != nil {
+		stages = condition.TiedStages
+	}
+	for range stages {
 		o.stage(episodes, o.addLoss)
 	}
 	o.score(episodes)

@@ -18,7 +18,7 @@ type observer struct {
 	kernel *sky.Image // H's, centred, with twice the scenes' sides
 	normal device.Spectrum
 	// noise returns a scene's worth of noise of covariance H.
-	noise func() []float32
+	noise func() ([]float32, error)
 }
 
 func logUniform(random *rand.Rand, lo, hi float64) float64 {
@@ -138,13 +138,13 @@ func randomObserver(random *rand.Rand, side int) observer {
 		roots[i] = float32(math.Sqrt(float64(gain)))
 	}
 	root := convolver.NewSpectrum(roots)
-	noise := func() []float32 {
+	noise := func() ([]float32, error) {
 		field := sky.NewImage(kernel.Grid)
 		for i := range field.Pix {
 			field.Pix[i] = float32(random.NormFloat64())
 		}
 		convolver.Apply(field.Pix, field.Pix, root)
-		return field.Reframe(side, side).Pix
+		return field.Reframe(side, side).Pix, nil
 	}
 	return observer{kernel, device.Spectrum{Width: n, Height: n, Gain: gains}, noise}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/visage/visage/diffusion/skies"
 	"github.com/visage/visage/diffusion/unet"
 	"github.com/visage/visage/internal/device"
+	"github.com/visage/visage/internal/fft"
 	"github.com/visage/visage/sky"
 )
 
@@ -16,9 +17,13 @@ const (
 	// twins is the number of scenes in an episode: filters take two for the price of one.
 	twins = 2
 	// An observed scene's norm over the floor, from barely detectable to nearly free of noise.
-	faintestObserved, brightestObserved = 5.0, 2e5
+	faintestObserved, brightestObserved = 5.0, 4e5
 	// sampledShare of the episodes go on from the posterior mean through a sampler's levels.
-	sampledShare = 0.6
+	sampledShare = 0.7
+	// lingeringShare of them stay long at the mean, so that the network learns not to drift.
+	lingeringShare = 0.25
+	// restrainedShare end their stages as a sampler does. The others teach the deviation of bright pixels.
+	restrainedShare = 0.6
 )
 
 type term = device.Term
@@ -36,48 +41,70 @@ type episode struct {
 	level      *condition.Level
 	precision  float64   // of that level
 	stages     int       // still to come before the levels
+	restrained bool      // whether the deviation is bounded in those
 	sampled    bool      // whether levels follow, which are not yet planned
 	precisions []float64 // of the levels still to come
 }
 
-// newEpisode returns an episode that must be freed even if its Err is set.
-func newEpisode(d device.Device, source *skies.Source, side int, random *rand.Rand) *episode {
-	e := &episode{Arena: device.Arena{Device: d}, random: random, sampled: random.Float64() < sampledShare}
-	shape := device.Shape{Batch: twins, Height: side, Width: side}
-	o := randomObserver(random, side)
-	coverage := condition.NewCoverage(o.kernel, shape)
-
-	norm := faintestObserved * math.Pow(brightestObserved/faintestObserved, math.Pow(random.Float64(), 1.2))
-	e.stages = 3 + int(math.Log10(norm)*logUniform(random, 1.8, 4.5))
-	var truth, noise []float32
-	for range twins {
-		scene := sky.NewImage(sky.Grid{Width: side, Height: side})
-		source.Draw(scene, random)
-		// A sampler knows the noise only from residuals.
-		brightness, misjudged := float32(norm*coverage.Floor(0)*logUniform(random, 0.5, 2)), float32(math.Exp(0.05*random.NormFloat64()))
-		for i, v := range o.noise() {
-			truth, noise = append(truth, brightness*scene.Pix[i]), append(noise, misjudged*v)
-		}
-	}
-	e.truth, e.fresh, e.keys, e.norms = e.From(truth), e.Floats(shape.Len()), e.Floats(2*twins), e.Floats(twins)
-	e.Stage = condition.NewStage(&e.Arena, shape, condition.Problem{
-		Coverage: coverage, Normal: e.Filter(shape, o.normal), Highest: float64(slices.Max(o.normal.Gain)),
-		Misfit: e.From(noise), Anchor: e.truth,
-	})
-	e.level = e.NewLevel(&e.Arena, 0)
-	return e
+func newEpisode(d device.Device, seed uint64) *episode {
+	random := rand.New(rand.NewPCG(seed, 0))
+	return &episode{Arena: device.Arena{Device: d}, random: random, sampled: random.Float64() < sampledShare}
 }
 
-// begin sets the blank estimates' deviations.
-func (e *episode) begin() error {
-	if err := e.Err(); err != nil {
-		return err
+// begin draws the scenes and their data, under a random coverage unless only
+// gives one. The episode must be freed even if it fails.
+func (e *episode) begin(source *skies.Source, side int, only *Observation) error {
+	var o observer
+	if only != nil {
+		o = only.observer(e.random, side)
+	} else {
+		o = randomObserver(e.random, side)
 	}
-	e.Normal.Apply(e.fresh, e.truth, device.Buffer{}, e.Misfit)
-	b := make([]float32, e.fresh.Len)
-	err := e.Device.Download(b, e.fresh)
-	e.Device.Upload(e.Deviation, slices.Concat(e.FirstDeviation(b[:len(b)/twins]), e.FirstDeviation(b[len(b)/twins:])))
-	return err
+	shape := device.Shape{Batch: twins, Height: side, Width: side}
+	coverage, convolver := condition.NewCoverage(o.kernel, shape), fft.NewConvolver(side, side, o.normal.Width, o.normal.Height)
+	normal := convolver.NewSpectrum(o.normal.Gain)
+	norm := faintestObserved * math.Pow(brightestObserved/faintestObserved, math.Pow(e.random.Float64(), 1.2))
+
+	var truth, noise, dirty, deviation []float32
+	for range twins {
+		scene, seen := sky.NewImage(sky.Grid{Width: side, Height: side}), make([]float32, side*side)
+		source.Draw(scene, e.random)
+		convolver.Apply(seen, scene.Pix, normal)
+		brightness := float32(norm * coverage.Floor(0) * logUniform(e.random, 0.5, 2))
+		if only != nil {
+			brightness = float32(only.PeakOverNoise*logUniform(e.random, 0.2, 3)) / max(slices.Max(seen), 1e-3)
+		}
+		draw, err := o.noise()
+		if err != nil {
+			return err
+		}
+		misjudged := float32(math.Exp(0.05 * e.random.NormFloat64())) // a sampler knows the noise only from residuals
+		for i, v := range draw {
+			truth, noise = append(truth, brightness*scene.Pix[i]), append(noise, misjudged*v)
+			seen[i] = brightness*seen[i] + misjudged*v
+		}
+		dirty, deviation = append(dirty, seen...), append(deviation, coverage.FirstDeviation(seen)...)
+	}
+	e.truth, e.fresh, e.keys, e.norms = e.From(truth), e.Floats(shape.Len()), e.Floats(2*twins), e.Floats(twins)
+
+	given := condition.Problem{Coverage: coverage}
+	if only != nil {
+		given.Misfit, e.stages, e.sampled = e.From(dirty), condition.TiedStages, true
+	} else {
+		given.Normal, given.Highest = e.Filter(shape, o.normal), float64(slices.Max(o.normal.Gain))
+		given.Misfit, given.Anchor = e.From(noise), e.truth
+		e.stages = 3 + int(math.Log10(norm)*logUniform(e.random, 1.5, 4))
+		e.restrained = e.random.Float64() < restrainedShare
+		if e.random.Float64() < lingeringShare {
+			e.stages += 8 + e.random.IntN(24)
+		}
+	}
+	e.Stage = condition.NewStage(&e.Arena, shape, given)
+	e.level = e.NewLevel(&e.Arena, 0)
+	if e.Err() == nil {
+		e.Device.Upload(e.Deviation, deviation)
+	}
+	return e.Err()
 }
 
 func (e *episode) over() bool { return e.stages == 0 && !e.sampled && len(e.precisions) == 0 }
@@ -85,7 +112,9 @@ func (e *episode) over() bool { return e.stages == 0 && !e.sampled && len(e.prec
 // advance readies the next stage of an episode that is not over.
 func (e *episode) advance() error {
 	if e.stages > 0 {
-		e.stages--
+		if e.stages--; e.restrained {
+			e.Restrain(e.stages)
+		}
 		return nil
 	}
 	if e.sampled {
@@ -94,7 +123,7 @@ func (e *episode) advance() error {
 			return err
 		}
 		first, last := e.NoiseLevels(deviation)
-		first, last = first*logUniform(e.random, 0.4, 1), last*logUniform(e.random, 0.7, 1.4)
+		first, last = first*logUniform(e.random, 0.4, 2), last*logUniform(e.random, 0.7, 1.4)
 		for i, n := 0, 5+e.random.IntN(5); i < n; i++ {
 			e.precisions = append(e.precisions, math.Pow(first*math.Pow(last/first, float64(i)/float64(n-1)), -2))
 		}
@@ -127,8 +156,8 @@ func part(lesson unet.Lesson, n int) unet.Lesson {
 // pose writes the stage to its part of a lesson.
 //
 // A scene's weight falls with its expected error, so that small and large
-// skies both count. Half of it goes to the brightest errors, which rule the
-// mean squared error, and half is spread evenly. Weights that do not depend on
+// skies both count. Most of it goes to the largest errors, which rule the
+// mean squared error, and the rest is spread evenly. Weights that do not depend on
 // the truth leave the best estimate as it is.
 func (e *episode) pose(lesson unet.Lesson) {
 	// fewest is the least number of pixels that a scene counts as, and scale
@@ -144,19 +173,20 @@ func (e *episode) pose(lesson unet.Lesson) {
 		d.InverseRoot(e.norms, e.norms)
 	}
 	perNorm(e.Deviation, fewest*floor*floor)
-	d.Combine(lesson.Importance, twins, term{Gain: scale, Num: e.norms, X: e.Unit})
+	d.Combine(lesson.Importance, twins, term{Gain: 1.5 * scale, Num: e.norms, X: e.Unit})
 	d.Combine(e.fresh, twins, term{Gain: 1, X: e.Deviation, Y: e.PerUnit})
 	perNorm(e.fresh, fewest)
-	d.Combine(lesson.Importance, twins, term{Gain: 1, X: lesson.Importance}, term{Gain: scale, Num: e.norms})
+	d.Combine(lesson.Importance, twins, term{Gain: 1, X: lesson.Importance}, term{Gain: 0.5 * scale, Num: e.norms})
 }
 
 // score adds weight times each estimate's rms error, over the truth's rms, to sums.
 func (e *episode) score(sums device.Buffer, weight float32) {
+	const worst = 3 // bounds that ratio for a scene that is lost in the noise
 	d, floor, squares := e.Device, float32(e.Floor(0)), e.keys.Slice(0, twins)
 	d.Combine(e.fresh, twins, term{Gain: 1, X: e.Mean}, term{Gain: -1, X: e.truth})
 	d.Dot(squares, e.fresh, e.fresh)
 	d.Dot(e.norms, e.truth, e.truth)
-	d.Combine(e.norms, twins, term{Gain: 1, Den: squares, X: e.norms}, term{Gain: floor * floor, Den: squares}, term{Gain: 1e-6})
+	d.Combine(e.norms, twins, term{Gain: 1, Den: squares, X: e.norms}, term{Gain: floor * floor, Den: squares}, term{Gain: 1.0 / (worst * worst)})
 	d.InverseRoot(e.norms, e.norms)
 	d.Combine(sums, 1, term{Gain: 1, X: sums}, term{Gain: weight, X: e.norms})
 }

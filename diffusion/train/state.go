@@ -44,6 +44,7 @@ type State struct {
 	Record
 	average               []float32 // the moving average of the weights: the prior
 	weights, mean, square []float32 // what Adam works on
+	tie                   *unet.Tie
 }
 
 // Start returns a run's first state. Its weights are random, or those of
@@ -79,7 +80,7 @@ func Resume(checkpoint *unet.File) (*State, error) {
 		return nil, err
 	}
 	vectors := checkpoint.State
-	s := &State{Record: record, average: checkpoint.Weights, weights: vectors["weights"], mean: vectors["mean"], square: vectors["square"]}
+	s := &State{Record: record, tie: checkpoint.Tie, average: checkpoint.Weights, weights: vectors["weights"], mean: vectors["mean"], square: vectors["square"]}
 	if s.weights == nil || s.mean == nil || s.square == nil {
 		return nil, errors.New("this is a finished prior, not a checkpoint; start a new run from it")
 	}
@@ -92,7 +93,7 @@ func Resume(checkpoint *unet.File) (*State, error) {
 
 // Model is the prior as trained so far. It shares memory with s.
 func (s *State) Model() *unet.Model {
-	return &unet.Model{Architecture: s.Recipe.architecture(), Weights: s.average}
+	return &unet.Model{Architecture: s.Recipe.architecture(), Weights: s.average, Tie: s.tie}
 }
 
 // WritePrior stores the prior as trained so far.

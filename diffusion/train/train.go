@@ -13,8 +13,10 @@ import (
 	"github.com/visage/visage/sky"
 )
 
-// Options are the parts of a run that do not change its weights.
+// Options are the parts of a run that its recipe does not hold.
 type Options struct {
+	// For, unless nil, ties a conditional network to one observation's coverage.
+	For *Observation
 	// Validation are images for the validation loss, beside any that the state
 	// holds out. With none at all, it is measured on generated skies.
 	Validation []*sky.Image
@@ -28,6 +30,9 @@ type Options struct {
 // Run trains on d from s.Step to the recipe's last step, and updates s. A run
 // that is stopped and resumed gives the same prior and history, to rounding.
 func Run(ctx context.Context, d device.Device, s *State, images []*sky.Image, o Options) error {
+	if err := s.tieTo(o.For); err != nil {
+		return err
+	}
 	training, held, err := s.Split(images)
 	if err != nil {
 		return err
@@ -49,7 +54,7 @@ func Run(ctx context.Context, d device.Device, s *State, images []*sky.Image, o 
 	}
 	var c course
 	if s.Recipe.Conditional {
-		c = newObserving(t, source, validation)
+		c = newObserving(t, source, validation, o.For)
 	} else {
 		c = newDenoising(t, source, validation)
 	}

@@ -127,6 +127,7 @@ func (a Architecture) Parameters() int {
 type Model struct {
 	Architecture
 	Weights []float32 // each layer's weights and then its bias
+	Tie     *Tie      // nil unless a conditional network was trained for one coverage
 }
 
 // NewModel returns an untrained network of a valid architecture.

@@ -28,7 +28,7 @@ const denoiserVersion, conditionalVersion = "1", "2"
 // float32 tensors NAME.weight, of shape [y, x, in, out], and NAME.bias.
 type File struct {
 	Model
-	Notes map[string]string    // metadata beside the format, version and architecture
+	Notes map[string]string    // metadata beside the format, version, architecture and coverage
 	State map[string][]float32 // a checkpoint's further vectors, each as long as Weights
 }
 
@@ -62,6 +62,13 @@ func (f *File) Write(w io.Writer) error {
 	metadata["format"], metadata["version"], metadata["architecture"] = formatName, denoiserVersion, string(architecture)
 	if f.Conditional {
 		metadata["version"] = conditionalVersion
+	}
+	if f.Tie != nil {
+		tie, err := json.Marshal(f.Tie)
+		if err != nil {
+			return err
+		}
+		metadata["coverage"] = string(tie)
 	}
 
 	views := map[string]safetensors.TensorView{}
@@ -116,13 +123,16 @@ func Decode(data []byte) (*File, error) {
 	if err == nil {
 		err = f.Validate()
 	}
+	if tie, ok := notes["coverage"]; ok && err == nil {
+		err = json.Unmarshal([]byte(tie), &f.Tie)
+	}
 	if err == nil {
 		err = f.fill(header.Tensors(), data[8+headerBytes:])
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the prior is damaged (%w)"+wayOut, err)
 	}
-	for _, key := range []string{"format", "version", "architecture"} {
+	for _, key := range []string{"format", "version", "architecture", "coverage"} {
 		delete(f.Notes, key)
 	}
 	return f, nil

@@ -30,6 +30,14 @@ func NewGuidance(arena *device.Arena, s device.Shape) Guidance {
 	return g
 }
 
+// Facts is the last guide, which repeats four numbers in each 2×2 pixels.
+func (g Guidance) Facts() device.Buffer { return g.Guides[Guides-1] }
+
+// Images lists the base and the other guides.
+func (g Guidance) Images() []device.Buffer {
+	return append([]device.Buffer{g.Base}, g.Guides[:Guides-1]...)
+}
+
 // Slice returns the pixels [lo, hi) of each image.
 func (g Guidance) Slice(lo, hi int) Guidance {
 	g.Base = g.Base.Slice(lo, hi)
@@ -44,11 +52,14 @@ func (g Guidance) Slice(lo, hi int) Guidance {
 // it returns reads z, an image plus noise of deviation 1, and writes the clean
 // image's mean and deviation. The caller checks arena.Err first.
 func (m *Model) Denoiser(arena *device.Arena, s device.Shape, mean, deviation, z device.Buffer) func() {
-	return m.Estimator(arena, s, mean, deviation, z, Guidance{Base: z})
+	return m.Estimator(arena, s, mean, deviation, z, Guidance{})
 }
 
-// Estimator is Denoiser for a conditional network.
+// Estimator is Denoiser for any network. The guidance is left out unless it is conditional.
 func (m *Model) Estimator(arena *device.Arena, s device.Shape, mean, deviation, z device.Buffer, guidance Guidance) func() {
+	if !m.Conditional {
+		guidance.Base = z
+	}
 	g := newGraph(arena, m.Architecture, arena.From(m.Weights), z, guidance.Guides, s)
 	forward := compile(arena, gorgonia.Nodes{g.raw}, g.bound)
 	if arena.Err() == nil {

@@ -154,7 +154,7 @@ func TestDecodeNamesTheFault(t *testing.T) {
 	for want, data := range map[string][]byte{
 		"not a whole safetensors": good[:len(good)-1],
 		"not a visage prior":      swap("visage-prior", "other-format"),
-		"upgrade visage":          swap(`"version":"1"`, `"version":"2"`),
+		"upgrade visage":          swap(`"version":"1"`, `"version":"9"`),
 		"multiples of 16":         swap(`[16],\"blocks`, `[17],\"blocks`),
 		"smaller than":            swap(`[16],\"blocks`, `[96],\"blocks`),
 		"tensor input.bias":       swap("input.bias", "input.bees"),

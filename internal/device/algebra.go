@@ -11,6 +11,9 @@ type Algebra interface {
 	Dot(dst, a, b Buffer)
 	// InverseRoot writes 1/√src to dst, which may be src.
 	InverseRoot(dst, src Buffer)
+	// Paste copies a rectangle from the start of src to the start of dst, or
+	// adds it. They do not overlap.
+	Paste(dst, src Buffer, r Rectangle)
 	// Noise fills item n of dst with the standard normal numbers that
 	// NormalPair gives for the key in keys[2n] and keys[2n+1]; see PutKey.
 	Noise(dst, keys Buffer)
@@ -18,6 +21,14 @@ type Algebra interface {
 	// NewFilter prepares a convolution for batches of shape s. Its error may
 	// wrap ErrOutOfMemory.
 	NewFilter(s Shape, spectrum Spectrum) (Filter, error)
+}
+
+// Rectangle is Height rows of Width numbers, whose starts are a stride apart.
+type Rectangle struct {
+	Width, Height        int
+	DstStride, SrcStride int
+	Add                  bool
+	MirrorX, MirrorY     bool // reverse the order of the columns, or of the rows
 }
 
 // MaxTerms is the most terms that Combine takes.

@@ -115,6 +115,31 @@ func (p *processor) InverseRoot(dst, src device.Buffer) {
 	p.eachChunk(1, dst.Len, func(_, _, lo, hi int) { p.inverseRoot(dst.Host[lo:hi], src.Host[lo:hi]) })
 }
 
+func (p *processor) Paste(dst, src device.Buffer, r device.Rectangle) {
+	rows := ceilDiv(chunk, r.Width)
+	p.spread(ceilDiv(r.Height, rows), func(job int, w *worker) {
+		reversed := w.take(r.Width)
+		for y := job * rows; y < min(r.Height, (job+1)*rows); y++ {
+			row := y
+			if r.MirrorY {
+				row = r.Height - 1 - y
+			}
+			to, from := dst.Host[y*r.DstStride:][:r.Width], src.Host[row*r.SrcStride:][:r.Width]
+			if r.MirrorX {
+				for x, v := range from {
+					reversed[len(from)-1-x] = v
+				}
+				from = reversed[:r.Width]
+			}
+			if r.Add {
+				p.add(to, to, from)
+			} else {
+				copy(to, from)
+			}
+		}
+	})
+}
+
 func (p *processor) Adam(state device.AdamState, h device.AdamSettings) {
 	p.eachChunk(1, state.Weights.Len, func(_, _, lo, hi int) {
 		norm := math.Sqrt(float64(state.SquaredNorm.Host[0]))

@@ -72,6 +72,10 @@ func (g *gpu) Dot(dst, a, b device.Buffer) {
 
 func (g *gpu) InverseRoot(dst, src device.Buffer) { g.each("inverse_root", dst.Len, dst, src, dst.Len) }
 
+func (g *gpu) Paste(dst, src device.Buffer, r device.Rectangle) {
+	g.each("paste", r.Width*r.Height, dst, src, r.Width, r.Height, r.DstStride, r.SrcStride, r.Add, r.MirrorX, r.MirrorY)
+}
+
 func (g *gpu) Noise(dst, keys device.Buffer) {
 	batch := keys.Len / 2
 	length := dst.Len / batch

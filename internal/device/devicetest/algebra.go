@@ -120,6 +120,34 @@ func checkInverseRoot(s *suite) {
 	})
 }
 
+func checkPaste(s *suite) {
+	for _, r := range []device.Rectangle{
+		{Width: 1, Height: 1},
+		{Width: 19, Height: 7, DstStride: 19, SrcStride: 50, MirrorX: true},
+		{Width: 300, Height: 130, DstStride: 301, SrcStride: 300, Add: true, MirrorY: true},
+	} {
+		old, src := s.normal((r.Height-1)*r.DstStride+r.Width, 1), s.normal((r.Height-1)*r.SrcStride+r.Width, 1)
+		want := widen(old)
+		for i := range r.Width * r.Height {
+			at := i/r.Width*r.DstStride + i%r.Width
+			if !r.Add {
+				want[at] = 0
+			}
+			x, y := i%r.Width, i/r.Width
+			if r.MirrorX {
+				x = r.Width - 1 - x
+			}
+			if r.MirrorY {
+				y = r.Height - 1 - y
+			}
+			want[at] += float64(src[y*r.SrcStride+x])
+		}
+		dst := s.variable(old)
+		s.d.Paste(dst, s.input(device.Float32, src), r)
+		s.expect("pasted", dst, want, s.tol.Float32, 1)
+	}
+}
+
 func checkNoise(s *suite) {
 	s.eachBatch(func(s *suite, batch, n int) {
 		keys, want := make([]float32, 2*batch), make([]float64, batch*n)

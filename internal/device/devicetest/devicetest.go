@@ -30,6 +30,7 @@ func Run(t *testing.T, d device.Device, tolerances Tolerances) {
 	s.run("Combine", checkCombine)
 	s.run("Dot", checkDot)
 	s.run("InverseRoot", checkInverseRoot)
+	s.run("Paste", checkPaste)
 	s.run("Noise", checkNoise)
 	s.run("Filter", checkFilter)
 	s.run("Features", checkFeatures)

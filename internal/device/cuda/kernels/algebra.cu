@@ -98,6 +98,14 @@ extern "C" __global__ void inverse_root(float* dst, const float* src, uint64 cou
   if (i < count) dst[i] = rsqrtf(src[i]);
 }
 
+extern "C" __global__ void paste(float* dst, const float* src, unsigned width, unsigned height, uint64 dst_stride,
+                                 uint64 src_stride, int add, int mirror_x, int mirror_y) {
+  uint64 x = thread_index() % width, y = thread_index() / width;
+  if (y >= height) return;
+  float value = src[(mirror_y ? height - 1 - y : y) * src_stride + (mirror_x ? width - 1 - x : x)];
+  dst[y * dst_stride + x] = add ? dst[y * dst_stride + x] + value : value;
+}
+
 // noise follows device.NormalPair.
 extern "C" __global__ void noise(float* dst, const unsigned* keys, uint64 length, unsigned chunks) {
   unsigned item = blockIdx.x / chunks;

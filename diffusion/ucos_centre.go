@@ -1,0 +1,177 @@
+package diffusion
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/visage/visage/diffusion/internal/condition"
+	"github.com/visage/visage/internal/device"
+	"github.com/visage/visage/sky"
+)
+
+// docs/diffusion.md says how these constants were chosen.
+const (
+	// A start is taken to be off by startShare of each pixel, plus startFloor
+	// times the floor, and never by more than startBound times the floor.
+	startShare, startFloor, startBound = 0.3, 0.5, 30
+	// averaged is the most stages, counted from the last, whose estimates make the mean.
+	averaged = 8
+	// Slack joins halfway, if the misfit near a core is then above this many times the noise.
+	tolerated = 5
+)
+
+// centre is a posterior's mean, from which its samples start.
+type centre struct {
+	// problem is that of the samples: its start leaves loose out.
+	problem
+	mean        *sky.Image // the prior's part
+	loose       *sky.Image // nil, or the part that slack allows, which all samples share
+	deviation   []float32  // of the mean, on the canvas
+	first, last float64    // noise levels
+}
+
+// search takes one estimate to the posterior mean, stage by stage.
+type search struct {
+	*estimator
+	level         *condition.Level
+	programs      [mirrors]device.Program
+	stage, stages int
+	sums          [2]device.Buffer // of the averaged stages' Mean and Loose
+	report        func(calls int)
+}
+
+func (s UCoS) findCentre(ctx context.Context, p problem, report func(calls int)) (*centre, error) {
+	if s.Prior.Tie != nil { // it has learnt from blank starts, and must not meet the operator
+		p.start, p.refresh, p.hints = nil, nil, hints{}
+	}
+	e := &search{estimator: newEstimator(s.Device, s.Prior, p, 1), stages: s.Stages(), report: report}
+	defer e.Free()
+	e.level, e.sums = e.NewLevel(&e.Arena, 0), [2]device.Buffer{e.batch(), e.batch()}
+	if err := e.record(); err != nil {
+		return nil, err
+	}
+	e.begin()
+	if p.hints.slack != nil {
+		if err := e.loosenIfNeeded(ctx); err != nil {
+			return nil, err
+		}
+	}
+	// The levels follow the deviation from before the last stages restrain it.
+	tail := min(averaged, (e.stages+2)/3)
+	if err := e.run(ctx, e.stages-tail, e.stages); err != nil {
+		return nil, err
+	}
+	c := &centre{deviation: make([]float32, e.shape.Len())}
+	if err := e.Device.Download(c.deviation, e.Deviation); err != nil {
+		return nil, err
+	}
+	c.first, c.last = e.NoiseLevels(c.deviation)
+	for e.stage < e.stages {
+		if err := e.run(ctx, e.stage+1, e.stages); err != nil {
+			return nil, err
+		}
+		for i, part := range e.parts() {
+			e.combine(e.sums[i], term{Gain: 1, X: e.sums[i]}, term{Gain: 1 / float32(tail), X: part})
+		}
+	}
+	var failure error
+	first := func(b device.Buffer) *sky.Image {
+		images, err := e.results(b)
+		if failure = cmp.Or(failure, err); err != nil {
+			return nil
+		}
+		return images[0]
+	}
+	c.problem, c.mean = p, first(e.sums[0])
+	if p.refresh != nil {
+		c.start, c.misfit = first(e.Anchor), first(e.Misfit)
+	}
+	if e.Loose.Len > 0 {
+		c.loose = first(e.sums[1])
+	}
+	if failure != nil {
+		return nil, failure
+	}
+	c.start = c.start.Plus(-1, c.loose)
+	return c, e.Device.Download(c.deviation, e.Deviation)
+}
+
+func (e *search) record() error {
+	for mirror := range e.programs {
+		e.programs[mirror] = e.program(e.level, mirror)
+	}
+	return e.Err()
+}
+
+// parts are the buffers whose sum is the model.
+func (e *search) parts() []device.Buffer {
+	if e.Loose.Len == 0 {
+		return []device.Buffer{e.Mean}
+	}
+	return []device.Buffer{e.Mean, e.Loose}
+}
+
+// begin sets the first estimate.
+func (e *search) begin() {
+	if e.start == nil {
+		e.Device.Upload(e.Deviation, e.FirstDeviation(e.inNoiseUnits(e.dirty)))
+		return
+	}
+	deviation := e.inNoiseUnits(e.start)
+	e.Device.Upload(e.Mean, deviation)
+	for i, v := range deviation {
+		deviation[i] = float32(startShare*float64(max(v, 0)) + startFloor*e.Floor(0))
+	}
+	e.Device.Upload(e.Deviation, deviation)
+}
+
+// run takes the stages before until, of a round that ends before end.
+func (e *search) run(ctx context.Context, until, end int) error {
+	for ; e.stage < until; e.stage++ {
+		e.report(e.stage)
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if e.refresh != nil && e.stage > 0 && e.stage%refreshInterval == 0 {
+			e.combine(e.Anchor, term{Gain: 1, X: e.Mean})
+			if e.Loose.Len > 0 {
+				e.combine(e.Anchor, term{Gain: 1, X: e.Anchor}, term{Gain: 1, X: e.Loose})
+			}
+			if err := e.refreshMisfits(ctx, e.Misfit, e.Anchor, nil); err != nil {
+				return err
+			}
+		}
+		if e.Normal != nil {
+			e.Restrain(end - 1 - e.stage)
+		}
+		if e.start != nil {
+			e.Bound(startBound)
+		}
+		e.programs[e.stage%mirrors].Run()
+	}
+	return nil
+}
+
+// loosenIfNeeded tries half of the stages without slack, which costs detail
+// and leaves ripples, and adds it for the rest if the cores do not fit.
+func (e *search) loosenIfNeeded(ctx context.Context) error {
+	if err := e.run(ctx, e.stages/2, e.stages/2); err != nil {
+		return err
+	}
+	e.combine(e.z, term{Gain: 1, X: e.Anchor}, term{Gain: -1, X: e.Mean})
+	e.Normal.Apply(e.z, e.z, device.Buffer{}, e.Misfit)
+	if err := e.Device.Download(e.host, e.z); err != nil {
+		return err
+	}
+	slack, needed := e.inNoiseUnits(e.hints.slack), false
+	for i, misfit := range e.host {
+		slack[i] = min(slack[i], mostSlack)
+		needed = needed || slack[i] > 0 && math.Abs(float64(misfit)) > tolerated
+	}
+	if !needed {
+		return nil
+	}
+	e.Loosen(&e.Arena, slack)
+	return e.record()
+}
