@@ -13,11 +13,29 @@ import (
 
 	"github.com/visage/visage/clean"
 	"github.com/visage/visage/diffusion"
+	"github.com/visage/visage/diffusion/unet"
 	"github.com/visage/visage/gridding"
 	"github.com/visage/visage/sky"
 )
 
-func init() { registerDiffusion("ddrm", ddrm, ddrmOnGrid) }
+func init() {
+	registerSampler("ddrm", diffusion.LoadPrior, func(ctx context.Context, s diffusion.Sampler, data diffusion.Data, n int) (p posterior, err error) {
+		err = s.Sample(ctx, data, n, func(sample *sky.Image) { p.samples = append(p.samples, sample) })
+		return p, err
+	})
+}
+
+// sampler is what tells one diffusion method from another.
+type sampler struct {
+	name string
+	load func(path string) (*unet.File, error)
+	draw func(ctx context.Context, s diffusion.Sampler, data diffusion.Data, n int) (posterior, error)
+}
+
+func registerSampler(name string, load func(string) (*unet.File, error), draw func(context.Context, diffusion.Sampler, diffusion.Data, int) (posterior, error)) {
+	m := sampler{name, load, draw}
+	registerDiffusion(name, m.run, m.onGrid)
+}
 
 const (
 	// convolutionPhase is the w-term's phase, in radians, up to which H counts
@@ -28,10 +46,10 @@ const (
 	poorResidual = 1.5
 )
 
-// ddrm runs multi-scale CLEAN, and then samples the prior from its model on.
-func ddrm(ctx context.Context, j *job) error {
+// run runs multi-scale CLEAN, and then samples the posterior.
+func (m sampler) run(ctx context.Context, j *job) error {
 	s := j.settings
-	prior, err := diffusion.LoadPrior(s.Prior)
+	prior, err := m.load(s.Prior)
 	if err != nil {
 		return err
 	}
@@ -54,15 +72,20 @@ func ddrm(ctx context.Context, j *job) error {
 		Prior: &prior.Model, Device: device, Steps: s.Steps,
 		Schedule: diffusion.Schedule(s.Schedule), Seed: s.Seed, Progress: j.progress,
 	}
-	var p posterior
-	err = sampler.Sample(ctx, data, s.Samples, func(sample *sky.Image) { p.samples = append(p.samples, plus(sample, 1, holes)) })
+	p, err := m.draw(ctx, sampler, data, s.Samples)
 	if errors.Is(err, diffusion.ErrOutOfMemory) {
-		j.warn("DDRM cannot run (%v), so the image is CLEAN's, with no error maps", err)
+		j.warn("%s cannot run (%v), so the image is CLEAN's, with no error maps", m.name, err)
 		return nil
 	} else if err != nil {
 		return err
 	}
-	r, err := j.addPosterior(ctx, "ddrm", p, started)
+	for i, sample := range p.samples {
+		p.samples[i] = plus(sample, 1, holes)
+	}
+	if p.mean != nil {
+		p.mean = plus(p.mean, 1, holes)
+	}
+	r, err := j.addPosterior(ctx, m.name, p, started)
 	if err != nil {
 		return err
 	}
@@ -71,15 +94,14 @@ func ddrm(ctx context.Context, j *job) error {
 	return nil
 }
 
-func ddrmOnGrid(s Settings, device diffusion.Device) (gridSampler, error) {
-	prior, err := diffusion.LoadPrior(s.Prior)
+func (m sampler) onGrid(s Settings, device diffusion.Device) (gridSampler, error) {
+	prior, err := m.load(s.Prior)
 	if err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context, data *diffusion.Gridded, s Settings) (p posterior, err error) {
+	return func(ctx context.Context, data *diffusion.Gridded, s Settings) (posterior, error) {
 		sampler := diffusion.Sampler{Prior: &prior.Model, Device: device, Steps: s.Steps, Schedule: diffusion.Schedule(s.Schedule), Seed: s.Seed}
-		err = sampler.Sample(ctx, data, s.Samples, func(sample *sky.Image) { p.samples = append(p.samples, sample) })
-		return p, err
+		return m.draw(ctx, sampler, data, s.Samples)
 	}, nil
 }
 
@@ -106,12 +128,16 @@ func (j *job) likelihoodScales() []float64 {
 	return scales
 }
 
+// likelihood is the operator with the noise weights, less the baselines that a taper gives up.
+func (j *job) likelihood() (*gridding.Operator, error) {
+	taper := sky.Beam{Major: j.settings.Taper, Minor: j.settings.Taper}
+	return j.operator.Reweighted(gridding.Weighting{BandScale: j.likelihoodScales(), Taper: taper})
+}
+
 // samplerData describes the job's data to a sampler that starts from CLEAN's
 // model. The model's holes, which may be nil, stay as CLEAN found them.
 func (j *job) samplerData(ctx context.Context, cleaned *sky.Image) (data *diffusion.Visibilities, holes *sky.Image, err error) {
-	// The likelihood has the noise weights, less the baselines that a taper gives up.
-	taper := sky.Beam{Major: j.settings.Taper, Minor: j.settings.Taper}
-	natural, err := j.operator.Reweighted(gridding.Weighting{BandScale: j.likelihoodScales(), Taper: taper})
+	natural, err := j.likelihood()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -124,7 +150,11 @@ func (j *job) samplerData(ctx context.Context, cleaned *sky.Image) (data *diffus
 	}
 	data.Emission = clean.NewRestorer(j.Grid, j.FittedBeam).Convolve(cleaned)
 	holes = holesOf(cleaned, data.Emission, max(data.Noise, clean.Noise(data.Residual)))
+	if data.Dirty, _, err = natural.Residual(ctx, plus(sky.NewImage(j.Grid), 1, holes)); err != nil {
+		return nil, nil, err
+	}
 	data.Start = plus(cleaned, -1, holes)
+	data.Support = skipBlankSky(data.Support, cleaned, data.Residual)
 	data.Slack = coreSlackOf(cleaned, data.Emission, j.FittedBeam, data.Noise)
 	if j.wPhase() > convolutionPhase {
 		data.Refresh = func(ctx context.Context, model *sky.Image) (*sky.Image, error) {

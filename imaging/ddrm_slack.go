@@ -17,15 +17,18 @@ const (
 )
 
 // coreSlackOf returns the slack, in Jy/pixel, around a model's bright,
-// unresolved peaks; seen is the model convolved with beam. Both a position
+// unresolved peaks, or nil if it has none; seen is the model convolved with beam. Both a position
 // between pixels and errors of calibration put ripples there that no positive image has.
 func coreSlackOf(model, seen *sky.Image, beam sky.Beam, noise float64) *sky.Image {
 	blurred := clean.NewRestorer(model.Grid, sky.Beam{Major: 2 * beam.Major, Minor: 2 * beam.Minor, PA: beam.PA}).Convolve(model)
-	slack := sky.NewImage(model.Grid)
+	var slack *sky.Image
 	for i, peak := range seen.Pix {
 		x0, y0 := i%model.Width, i/model.Width
 		if float64(peak) < brightCore*noise || blurred.Pix[i] > sharpCore*peak || !seen.IsPeak(x0, y0) {
 			continue
+		}
+		if slack == nil {
+			slack = sky.NewImage(model.Grid)
 		}
 		for y := max(0, y0-slackReach); y <= min(model.Height-1, y0+slackReach); y++ {
 			row := slack.Row(y)

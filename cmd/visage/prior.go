@@ -19,12 +19,14 @@ func newPriorCommand() *cobra.Command {
 		Args:  cobra.NoArgs, // with RunE, makes a misspelt subcommand an error
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(&cobra.Command{
+	info := &cobra.Command{
 		Use:   "info [PRIOR.safetensors]",
 		Short: "Say how a prior, by default the built-in one, was trained, and on whose data",
 		Args:  cobra.MaximumNArgs(1),
 		RunE:  runPriorInfo,
-	}, newPriorSampleCommand(), newPriorDiffuseCommand())
+	}
+	info.Flags().Bool("conditional", false, "describe the built-in network of ucos, and not that of ddrm")
+	cmd.AddCommand(info, newPriorSampleCommand(), newPriorDiffuseCommand())
 	return cmd
 }
 
@@ -37,7 +39,11 @@ func priorArgument(args []string) string {
 
 func runPriorInfo(cmd *cobra.Command, args []string) error {
 	path := priorArgument(args)
-	prior, err := diffusion.LoadPrior(path)
+	load := diffusion.LoadPrior
+	if conditional, _ := cmd.Flags().GetBool("conditional"); conditional {
+		load = diffusion.LoadConditional
+	}
+	prior, err := load(path)
 	if err != nil {
 		return err
 	}
@@ -48,6 +54,14 @@ func runPriorInfo(cmd *cobra.Command, args []string) error {
 	t := newTable(cmd.OutOrStdout())
 	t.row("Prior", path)
 	t.row("Network", fmt.Sprintf("%d parameters: widths %s, blocks %s", len(prior.Weights), options.Text(prior.Widths), options.Text(prior.Blocks)))
+	switch {
+	case prior.Tie != nil:
+		t.row("Serves", fmt.Sprintf("ucos, on one coverage, with cells of %s", prior.Tie.Cell))
+	case prior.Conditional:
+		t.row("Serves", "ucos, on any coverage")
+	default:
+		t.row("Serves", "ddrm")
+	}
 	label := "Training"
 	for r := &record; r != nil; r, label = r.Parent, "Started from" {
 		recipe := r.Recipe

@@ -32,6 +32,7 @@ type trainFlags struct {
 	holdOut      float64
 	resume       bool
 	interval     time.Duration
+	target       targetFlags
 }
 
 // hardware is the part of imaging.Settings that training shares.
@@ -66,6 +67,10 @@ func newTrainCommand() *cobra.Command {
 		Short: "Train a diffusion prior on FITS images and generated skies",
 		Long: `Train a diffusion prior on FITS images or cubes, mixed with generated skies.
 
+By default it is a denoiser, for --method ddrm. With --conditional it is a network
+for --method ucos that serves any observation. With --for or --preset it is one
+that serves that coverage alone, and starts from the built-in prior.
+
 The validation loss is measured on the images of --validate, on the share that
 --hold-out keeps back, or else on generated skies. PRIOR.safetensors.loss.png
 plots it with the training loss.
@@ -75,6 +80,7 @@ interrupted. Repeat the command with --resume to go on from there.`,
 		Example: `  visage train galaxies.fits -o mine.safetensors
   visage train train/*.fits -o mine.safetensors --validate valid/*.fits
   visage train galaxies.fits -o mine.safetensors --from built-in --hold-out 0.1
+  visage train galaxies.fits -o mine.safetensors --for obs.uvfits
   visage train galaxies.fits -o mine.safetensors --resume`,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return runTrain(cmd, inputs, flags) },
 	}
@@ -82,6 +88,7 @@ interrupted. Repeat the command with --resume to go on from there.`,
 	recipe, _ := imaging.DefaultConfig().Recipe("") // no preset, so no error
 	addOptionFlags(cmd, &recipe)
 	addHardwareFlags(cmd)
+	addTargetFlags(cmd, &flags.target)
 	cmd.Flags().Func("validate", "`FILES` for the validation loss: this one and all that follow", func(path string) error {
 		if flags.validate == nil {
 			flags.inputs = cmd.Flags().NArg() // those parsed so far
@@ -117,8 +124,11 @@ func runTrain(cmd *cobra.Command, inputs []string, flags trainFlags) error {
 	if flags.resume {
 		outputs = outputs[:2]
 	}
-	if err := checkOutputs(cmd, outputs, slices.Concat(inputs, flags.validate, []string{flags.from})); err != nil {
+	if err := checkOutputs(cmd, outputs, slices.Concat(inputs, flags.validate, flags.target.inputs, []string{flags.from})); err != nil {
 		return err
+	}
+	if len(inputs) == 0 && flags.target.given(cmd) && !cmd.Flags().Changed("generated") {
+		state.Recipe.Generated = 1
 	}
 	if len(inputs) == 0 && state.Recipe.Generated < 1 {
 		return usageError(cmd, "give FITS images to train on, before any --validate, or --generated 1 to use generated skies alone")
@@ -138,6 +148,10 @@ func runTrain(cmd *cobra.Command, inputs []string, flags trainFlags) error {
 	if len(flags.validate) > 0 && len(validation) == 0 {
 		return errors.New("the files of --validate have no Stokes I plane: give images of total intensity")
 	}
+	only, err := flags.target.observation(cmd, state.Recipe.Crop)
+	if err != nil {
+		return err
+	}
 	d, err := openHardware(cmd)
 	if err != nil {
 		return err
@@ -153,7 +167,7 @@ func runTrain(cmd *cobra.Command, inputs []string, flags trainFlags) error {
 		fmt.Fprintf(out, "Step %d: %s\n", s.Step, describeLosses(&s.Record))
 		return atomicfile.Write(checkpoint, true, s.WriteCheckpoint)
 	}
-	err = train.Run(cmd.Context(), d, state, images, train.Options{Validation: validation, Checkpoint: save, Interval: flags.interval, Progress: progress})
+	err = train.Run(cmd.Context(), d, state, images, train.Options{For: only, Validation: validation, Checkpoint: save, Interval: flags.interval, Progress: progress})
 	finish()
 	if errors.Is(err, context.Canceled) {
 		fmt.Fprintf(out, "Saved %s; add --resume to go on\n", checkpoint)

@@ -32,11 +32,15 @@ func lossPlot(r *train.Record) func(io.Writer) error {
 		addPoint(&training, point.Step, point.Training) // zero at step 0, which the axis leaves out
 		addPoint(&validation, point.Step, point.Validation)
 	}
+	loss := "Squared error over the noise's variance"
+	if r.Recipe.Conditional {
+		loss = "Rms error over the sky's rms"
+	}
 	return report.Chart{
 		Title:    "Loss in training",
 		Subtitle: fmt.Sprintf("%d images, and %.0f%% generated skies", r.Images, 100*r.Recipe.Generated),
 		Rows: [][]report.Plot{{{
-			X: report.Axis{Label: "Step"}, Y: report.Axis{Label: "Squared error over the noise's variance", Log: true},
+			X: report.Axis{Label: "Step"}, Y: report.Axis{Label: loss, Log: true},
 			Lines: []report.Line{training, validation},
 		}}},
 	}.WritePNG

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,9 +29,16 @@ func firstState(cmd *cobra.Command, flags trainFlags, checkpoint string) (*train
 	if _, err := os.Lstat(checkpoint); err == nil && !overwriteFlag(cmd) {
 		return nil, fmt.Errorf("%s holds an unfinished run: give --resume to go on, or --overwrite to start again", checkpoint)
 	}
+	if flags.target.given(cmd) {
+		recipe.Conditional, flags.from = true, cmp.Or(flags.from, diffusion.BuiltIn)
+	}
 	var parent *unet.File
 	if flags.from != "" {
-		if parent, err = diffusion.LoadPrior(flags.from); err != nil {
+		load := diffusion.LoadPrior
+		if recipe.Conditional {
+			load = diffusion.LoadConditional
+		}
+		if parent, err = load(flags.from); err != nil {
 			return nil, err
 		}
 	}
