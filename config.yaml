@@ -10,7 +10,7 @@ size: auto          # pixels a side; auto covers the emission, within the primar
 cell: auto          # such as 0.35arcsec; auto follows from the longest baseline
 weight: briggs      # natural, uniform or briggs
 robust: 0           # Briggs: -2 is near uniform, 2 near natural
-taper: none         # width at half maximum of a Gaussian taper, as an angle on the sky
+taper: none         # Gaussian taper, by its widths at half maximum on the sky: MAJOR or MAJOR,MINOR,PA
 beam: auto          # restoring beam, as MAJOR or MAJOR,MINOR,PA; auto fits the PSF
 accuracy: 1e-4      # relative error of gridding, from 1e-2 to 1e-5
 

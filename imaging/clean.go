@@ -54,7 +54,7 @@ func (j *job) clean(ctx context.Context, name string) (*Reconstruction, error) {
 	case clean.ReachedThreshold:
 		// A taper or a threshold in Jy leaves signal in the data on purpose.
 		misfit := math.Sqrt(fit.Reduced() / varianceBound(j.data.Bands))
-		if misfit > poorFit && !math.IsInf(misfit, 0) && j.settings.Taper == 0 && j.settings.Threshold == 0 {
+		if misfit > poorFit && !math.IsInf(misfit, 0) && j.settings.Taper == (Taper{}) && j.settings.Threshold == 0 {
 			j.warn("CLEAN misses the visibilities by %.0f times their noise, so its sources may be false: check the calibration, and for emission outside the image or the mask", misfit)
 		}
 	}

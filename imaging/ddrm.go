@@ -97,7 +97,7 @@ func (j *job) rejectIfPoor(r, baseline *Reconstruction) {
 // threshold leaves in CLEAN's residuals on purpose.
 func (j *job) likelihoodScales() []float64 {
 	scales := slices.Clone(j.NoiseScales)
-	if j.settings.Taper == 0 && j.settings.Threshold == 0 {
+	if j.settings.Taper == (Taper{}) && j.settings.Threshold == 0 {
 		return scales
 	}
 	if bound := varianceBound(j.data.Bands); bound > 0 {
@@ -110,7 +110,7 @@ func (j *job) likelihoodScales() []float64 {
 // model. The model's holes, which may be nil, stay as CLEAN found them.
 func (j *job) samplerData(ctx context.Context, cleaned *sky.Image) (data *diffusion.Visibilities, holes *sky.Image, err error) {
 	// The likelihood has the noise weights, less the baselines that a taper gives up.
-	taper := sky.Beam{Major: j.settings.Taper, Minor: j.settings.Taper}
+	taper := sky.Beam(j.settings.Taper)
 	natural, err := j.operator.Reweighted(gridding.Weighting{BandScale: j.likelihoodScales(), Taper: taper})
 	if err != nil {
 		return nil, nil, err

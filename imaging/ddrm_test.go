@@ -81,7 +81,7 @@ func TestDDRMKeepsAbsorption(t *testing.T) {
 
 func TestDDRMFollowsATaperOntoACoarseGrid(t *testing.T) {
 	s := ddrmSettings(48, 4*sky.Arcsec)
-	s.Taper = 15 * sky.Arcsec
+	s.Taper = RoundTaper(15 * sky.Arcsec)
 	ddrm := mustSample(t, toyData(0.03, toySource{east: 21, north: 10, flux: 0.15, fwhm: 5}), s).Final()
 	within(t, "the total flux", float64(ddrm.Flux), 0.15, 0.01)
 }

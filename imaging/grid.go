@@ -50,7 +50,7 @@ func (j *job) chooseSize(ctx context.Context) error {
 		return fmt.Errorf("looking for the emission: %w", err)
 	}
 	cell := float64(j.Grid.Cell)
-	side := 2 * (extent*(1+marginShare) + marginFringes*max(1/j.coverage.longest, float64(j.settings.Taper))) / cell
+	side := 2 * (extent*(1+marginShare) + marginFringes*max(1/j.coverage.longest, float64(j.settings.Taper.Major))) / cell
 	j.SizeReason = fmt.Sprintf("emission reaches %s from the centre", sky.Angle(extent))
 	if extent == 0 {
 		side, j.SizeReason = blankSize, "a quick look found no emission"

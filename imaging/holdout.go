@@ -55,7 +55,7 @@ func ChiSquared(ctx context.Context, data *uvdata.Set, model *sky.Image, scales 
 	if scales != nil && len(scales) != len(data.Bands) {
 		return 0, errors.New("imaging: there must be one noise scale for each band")
 	}
-	operator, err := gridding.NewOperator(data.Bands, model.Grid, gridding.Weighting{}, gridding.Options{Accuracy: gridding.BestAccuracy})
+	operator, err := newOperator(data, model.Grid, gridding.Weighting{}, gridding.Options{Accuracy: gridding.BestAccuracy})
 	if err != nil {
 		return 0, err
 	}
@@ -77,10 +77,8 @@ func selectRows(data *uvdata.Set, keep func(r int, row uvdata.Row) bool) *uvdata
 			}
 		}
 		n := len(band.Freq)
-		part := uvdata.Band{
-			Window: band.Window, Freq: band.Freq, Rows: make([]uvdata.Row, len(rows)),
-			Vis: make([]complex64, n*len(rows)), Weight: make([]float32, n*len(rows)),
-		}
+		part := band
+		part.Rows, part.Vis, part.Weight = make([]uvdata.Row, len(rows)), make([]complex64, n*len(rows)), make([]float32, n*len(rows))
 		for i, r := range rows {
 			part.Rows[i] = band.Rows[r]
 			copy(part.Vis[i*n:], band.Vis[r*n:][:n])

@@ -25,9 +25,9 @@ type job struct {
 	progress sky.Progress
 
 	coverage coverage
-	mask     []bool             // the user's, by pixel; nil if there is none
-	operator *gridding.Operator // with the imaging weights
-	restorer *clean.Restorer    // made by beamRestorer
+	mask     []bool          // the user's, by pixel; nil if there is none
+	operator operator        // with the imaging weights
+	restorer *clean.Restorer // made by beamRestorer
 }
 
 func newJob(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progress) (*job, error) {
@@ -59,8 +59,8 @@ func (j *job) makeDirty(ctx context.Context) error {
 		return err
 	}
 	j.progress.Report(stage, 0, steps)
-	weighting := gridding.Weighting{Scheme: scheme, Robust: s.Robust, Taper: sky.Beam{Major: s.Taper, Minor: s.Taper}}
-	if j.operator, err = gridding.NewOperator(j.data.Bands, j.Grid, weighting, gridding.Options{Accuracy: s.Accuracy}); err != nil {
+	weighting := gridding.Weighting{Scheme: scheme, Robust: s.Robust, Taper: sky.Beam(s.Taper)}
+	if j.operator, err = newOperator(j.data, j.Grid, weighting, gridding.Options{Accuracy: s.Accuracy}); err != nil {
 		return err
 	}
 	j.progress.Report(stage, 1, steps)

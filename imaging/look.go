@@ -105,7 +105,7 @@ func look(ctx context.Context, data *uvdata.Set, grid sky.Grid) (reach float64, 
 	if err != nil || found.Components == 0 {
 		return 0, err
 	}
-	predicted, err := j.operator.Plan().Predict(ctx, found.Model)
+	predicted, err := j.operator.(onePointing).Plan().Predict(ctx, found.Model)
 	if err != nil {
 		return 0, err
 	}

@@ -102,7 +102,7 @@ func TestBothCleansRecoverAWideField(t *testing.T) {
 	before := selectRows(data, func(int, uvdata.Row) bool { return true })
 	for _, method := range []string{"hogbom", "multiscale"} {
 		s := cleanSettings(method, 615, 3*sky.Arcsec)
-		s.Taper = 9 * sky.Arcsec
+		s.Taper = RoundTaper(9 * sky.Arcsec)
 		result := mustImage(t, data, s)
 		r := result.Final()
 		for _, source := range sources {

@@ -18,7 +18,7 @@ type Settings struct {
 	Cell     sky.Angle `mapstructure:"cell" zero:"auto" help:"pixel size, such as 0.1mas"`
 	Weight   string    `mapstructure:"weight" oneof:"natural uniform briggs" help:"imaging weights"`
 	Robust   float64   `mapstructure:"robust" help:"Briggs robustness: -2 is near uniform, 2 near natural"`
-	Taper    sky.Angle `mapstructure:"taper" zero:"none" help:"FWHM on the sky of a Gaussian taper, such as 2arcsec"`
+	Taper    Taper     `mapstructure:"taper" zero:"none" help:"Gaussian taper as FWHM on the sky, MAJOR or MAJOR,MINOR,PA with units"`
 	Beam     sky.Beam  `mapstructure:"beam" zero:"auto" help:"restoring beam, MAJOR or MAJOR,MINOR,PA with units"`
 	Accuracy float64   `mapstructure:"accuracy" help:"relative error of gridding, from 1e-2 to 1e-5"`
 
@@ -69,7 +69,7 @@ func (s Settings) Validate() error {
 		"size":           {s.Size == 0 || s.Size >= MinSize && s.Size <= MaxSize, fmt.Sprintf("from %d to %d", MinSize, MaxSize)},
 		"cell":           {s.Cell >= 0 && s.Cell <= 10*sky.Degree, "above 0 and at most 10deg"},
 		"robust":         {s.Robust >= -5 && s.Robust <= 5, "from -5 to 5"},
-		"taper":          {s.Taper >= 0, "above 0"},
+		"taper":          {s.Taper.Minor >= 0 && s.Taper.Major >= s.Taper.Minor, "above 0, the larger width first"},
 		"beam":           {s.Beam == sky.Beam{} || s.Beam.Minor > 0 && s.Beam.Major >= s.Beam.Minor, "two widths above 0, the larger first"},
 		"accuracy":       {s.Accuracy >= 1e-5 && s.Accuracy <= 1e-2, "from 1e-5 to 1e-2"},
 		"niter":          {s.Niter >= 0, "0 or more"},

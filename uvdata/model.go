@@ -58,9 +58,13 @@ type Band struct {
 	Rows   []Row     // bands may share this slice
 	Vis    []complex64
 	Weight []float32
+	// Pointing is where the dishes pointed, or nil if that is the phase centre.
+	// The bands of a mosaic differ in it, so a band made from another must keep it.
+	Pointing *Field
 }
 
-// Set is the Stokes I data of one field, held in memory.
+// Set is the Stokes I data of one field or one mosaic, held in memory. The
+// phases and uvw of all its bands refer to Field.Centre.
 type Set struct {
 	Header
 	Field  Field

@@ -117,7 +117,7 @@ func describeWeights(s imaging.Settings) string {
 	if s.Weight == "briggs" {
 		text = fmt.Sprintf("Briggs, robust %g", s.Robust)
 	}
-	if s.Taper > 0 {
+	if s.Taper.Major > 0 {
 		text += ", tapered to " + s.Taper.String()
 	}
 	return text
