@@ -4,40 +4,50 @@ package atomicfile
 
 import (
 	"bufio"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 )
 
-// Check tells, before any work starts, whether the paths could be written. It
-// leaves nothing behind. Unless overwrite is set, a path that is taken gives
-// an error that matches fs.ErrExist.
+// Check tells, before any work starts, whether the paths could be written.
+// Unless overwrite is set, a path that is taken gives an error that matches
+// fs.ErrExist. It first clears up after any program that was killed while it
+// wrote these paths, and leaves nothing behind itself.
 func Check(overwrite bool, paths ...string) error {
+	checked := map[string]bool{}
 	for _, path := range paths {
+		if folder := filepath.Dir(path); !checked[folder] {
+			checked[folder] = true
+			recoverFolder(folder, paths)
+			if err := probe(folder); err != nil {
+				return cannotWrite(path, err)
+			}
+		}
 		if err := checkFree(path, overwrite); err != nil {
 			return err
 		}
-		folder := filepath.Dir(path)
-		for folder != filepath.Dir(folder) {
-			if _, err := os.Stat(folder); !errors.Is(err, fs.ErrNotExist) {
-				break
-			}
-			folder = filepath.Dir(folder)
-		}
-		probe, err := createTemporary(folder)
-		if err != nil {
-			return cannotWrite(path, err)
-		}
-		if err := errors.Join(probe.Close(), os.Remove(probe.Name())); err != nil {
-			return cannotWrite(path, err)
-		}
 	}
 	return nil
+}
+
+// probe writes in folder or, if that is yet to be made, in its nearest parent.
+func probe(folder string) error {
+	for folder != filepath.Dir(folder) {
+		if _, err := os.Stat(folder); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		folder = filepath.Dir(folder)
+	}
+	s, err := newStaging(folder)
+	if err == nil {
+		s.remove()
+	}
+	return err
 }
 
 // Write stores what fill writes under path, making its folder if need be.
@@ -50,23 +60,19 @@ func Write(path string, overwrite bool, fill func(io.Writer) error) error {
 	return group.Commit()
 }
 
-// Group is a set of files that get their names together, once all are on disk.
-// Defer Discard. Stage may be called from several goroutines.
+// Group is a set of files of one folder that get their names together, once
+// all are on disk. Defer Discard. Stage may be called from several goroutines.
 type Group struct {
 	Overwrite bool // replace files that exist
 
-	mutex  sync.Mutex
-	staged []stagedFile
+	mutex         sync.Mutex
+	staging       *staging
+	staged, stale []string
 }
 
-type stagedFile struct{ temporary, path string }
-
-// Stage stores what fill writes in a hidden file beside path.
+// Stage stores what fill writes in a hidden folder beside path.
 func (g *Group) Stage(path string, fill func(io.Writer) error) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return cannotWrite(path, err)
-	}
-	file, err := createTemporary(filepath.Dir(path))
+	file, err := g.create(path)
 	if err != nil {
 		return cannotWrite(path, err)
 	}
@@ -83,32 +89,53 @@ func (g *Group) Stage(path string, fill func(io.Writer) error) error {
 	}
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	g.staged = append(g.staged, stagedFile{file.Name(), path})
+	g.staged = append(g.staged, path)
 	return nil
 }
 
-// Commit gives the staged files their names, in the order of staging. It
-// checks every name before it takes the first.
+func (g *Group) create(path string) (_ *os.File, err error) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	folder := filepath.Dir(path)
+	if g.staging == nil {
+		if err := os.MkdirAll(folder, 0o777); err != nil {
+			return nil, err
+		}
+		if g.staging, err = newStaging(folder); err != nil {
+			return nil, err
+		}
+	}
+	if folder != g.staging.folder {
+		return nil, fmt.Errorf("it must lie in %s, with the files that are written with it", g.staging.folder)
+	}
+	return os.OpenFile(g.staging.path(incoming, path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+}
+
+// Remove makes Commit remove files of the same folder too, which the staged ones outdate.
+func (g *Group) Remove(paths ...string) { g.stale = append(g.stale, paths...) }
+
+// Commit gives the staged files their names, or changes nothing. At no moment
+// does the folder show old files of the group beside new ones.
 func (g *Group) Commit() error {
-	for _, file := range g.staged {
-		if err := checkFree(file.path, g.Overwrite); err != nil {
+	if len(g.staged) == 0 {
+		return nil
+	}
+	for _, path := range slices.Concat(g.staged, g.stale) {
+		if err := checkFree(path, g.Overwrite); err != nil {
 			return err
 		}
 	}
-	for ; len(g.staged) > 0; g.staged = g.staged[1:] {
-		if err := os.Rename(g.staged[0].temporary, g.staged[0].path); err != nil {
-			return cannotWrite(g.staged[0].path, err)
-		}
-	}
-	return nil
+	err := g.staging.commit(g.staged, g.stale)
+	g.Discard()
+	return err
 }
 
 // Discard removes the files that were staged and not committed.
 func (g *Group) Discard() {
-	for _, file := range g.staged {
-		_ = os.Remove(file.temporary)
+	if g.staging != nil {
+		g.staging.remove()
 	}
-	g.staged = nil
+	g.staging, g.staged, g.stale = nil, nil, nil
 }
 
 func checkFree(path string, overwrite bool) error {
@@ -126,15 +153,11 @@ func checkFree(path string, overwrite bool) error {
 	return nil
 }
 
-// createTemporary differs from os.CreateTemp in that the umask sets the mode.
-func createTemporary(folder string) (*os.File, error) {
-	name := filepath.Join(folder, ".visage-"+rand.Text())
-	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-}
-
 // cannotWrite names the user's path in place of the temporary one.
 func cannotWrite(path string, err error) error {
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	} else if cause, ok := errors.AsType[*os.LinkError](err); ok {
 		err = cause.Err
 	}
 	return fmt.Errorf("cannot write %s: %w", path, err)
