@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -143,15 +142,8 @@ func (p Products) Write(ctx context.Context, prefix string, overwrite bool) erro
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err := files.Commit(); err != nil {
-		return err
-	}
-	for _, path := range stale {
-		if err := os.Remove(path); err != nil {
-			return fmt.Errorf("cannot remove what an earlier run left: %w", err)
-		}
-	}
-	return nil
+	files.Remove(stale...)
+	return files.Commit()
 }
 
 func (product imageProduct) write(w io.Writer, r *Result, meta fits.Meta) error {

@@ -27,8 +27,11 @@ func newInfoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "info INPUT",
 		Short: "Say what a file of visibilities or an image holds, and plot its uv coverage",
-		Args:  oneArgument("one file of visibilities or one image"),
-		RunE:  func(cmd *cobra.Command, args []string) error { return runInfo(cmd, args[0], selection) },
+		Example: `  visage info obs.ms
+  visage info obs.uvfits --plot coverage.png
+  visage info out/m87-image.fits --json`,
+		Args: oneArgument("one file of visibilities or one image"),
+		RunE: func(cmd *cobra.Command, args []string) error { return runInfo(cmd, args[0], selection) },
 	}
 	cmd.Flags().Bool("json", false, "print JSON")
 	cmd.Flags().String("plot", "", "PNG file to write, with the uv coverage and the amplitude against baseline length")

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -31,17 +29,12 @@ func register(command func() *cobra.Command) { commands = append(commands, comma
 func main() { os.Exit(run()) }
 
 func run() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the program at once
-
-	err := newRootCommand().ExecuteContext(ctx)
+	err := newRootCommand().ExecuteContext(interruptible())
 	switch {
 	case err == nil:
 		return 0
 	case errors.Is(err, context.Canceled):
-		fmt.Fprintln(os.Stderr, "visage: interrupted")
-		return exitInterrupted
+		return reportInterruption()
 	default:
 		fmt.Fprintln(os.Stderr, "visage:", err)
 		return exitFailed

@@ -18,8 +18,10 @@ func newPresetsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "presets",
 		Short: "List the arrays that --preset offers",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return runPresets(cmd) },
+		Example: `  visage presets
+  visage presets --config mine.yaml`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runPresets(cmd) },
 	}
 }
 
