@@ -40,7 +40,7 @@ func (s *Set) Average(a Averaging) (*Set, error) {
 			edges := channelEdges(band.Freq, window.ChannelWidth, a.Channels)
 			out.Bands[b] = bins.average(band, edges)
 			window.Freq, window.ChannelWidth = out.Bands[b].Freq, window.ChannelWidth*float64(edges[1])
-			out.Bands[b].Window, out.Windows = b, append(out.Windows, window)
+			out.Bands[b].Window, out.Bands[b].Pointing, out.Windows = b, band.Pointing, append(out.Windows, window)
 			for _, weight := range out.Bands[b].Weight {
 				if weight > 0 {
 					out.Counts.Usable++

@@ -37,7 +37,7 @@ func load(ctx context.Context, path string, selection Selection, rows *filter, p
 	return set, nil
 }
 
-// table gathers the rows of one setup, and a band for each of its cuts.
+// table gathers the rows of one field and setup, and a band for each of its cuts.
 type table struct {
 	rows  []Row
 	live  []bool
@@ -54,12 +54,15 @@ func Read(ctx context.Context, reader Reader, selection Selection, progress sky.
 	if err == nil || errors.Is(err, errNoneSelected) {
 		err = cmp.Or(rows.unknownStation(), err)
 	}
-	return set, err
+	if err != nil {
+		return nil, err
+	}
+	return set, set.unite(selection.Shift)
 }
 
 func read(ctx context.Context, reader Reader, selection Selection, rows *filter, progress sky.Progress) (*Set, error) {
 	layout := reader.Layout()
-	field, err := selection.pickField(layout)
+	fields, err := selection.pickFields(layout)
 	if err != nil {
 		return nil, err
 	}
@@ -69,24 +72,28 @@ func read(ctx context.Context, reader Reader, selection Selection, rows *filter,
 	}
 	// Each span has its place before any is read, so workers decode straight into the set.
 	var spans []Span
-	var places []int
-	lengths := make([]int, len(cuts))
+	var places, homes []int // a span's first row, and its table
+	lengths := make([]int, len(fields)*len(cuts))
 	for _, span := range layout.Spans {
-		if span.Field == field && len(cuts[span.Setup]) > 0 {
-			spans, places = append(spans, span), append(places, lengths[span.Setup])
-			lengths[span.Setup] += span.Rows
+		if field, picked := slices.BinarySearch(fields, span.Field); picked && len(cuts[span.Setup]) > 0 {
+			home := field*len(cuts) + span.Setup
+			spans, places, homes = append(spans, span), append(places, lengths[home]), append(homes, home)
+			lengths[home] += span.Rows
 		}
 	}
 	if len(spans) == 0 {
-		return nil, nothingSelected(layout, field)
+		return nil, nothingSelected(layout, fields[0])
 	}
-	tables := make([]table, len(cuts))
-	for setup, rows := range lengths {
-		tables[setup] = newTable(rows, cuts[setup])
+	tables := make([]table, len(lengths))
+	for home, rows := range lengths {
+		tables[home] = newTable(rows, cuts[home%len(cuts)])
+		for b := 0; b < len(tables[home].bands) && len(fields) > 1; b++ {
+			tables[home].bands[b].Pointing = &layout.Fields[fields[home/len(cuts)]]
+		}
 	}
 	counts := make([]Counts, len(spans))
 	err = scan(ctx, reader, spans, progress, func(s *scanner, i int) error {
-		table, lo, hi := &tables[spans[i].Setup], places[i], places[i]+spans[i].Rows
+		table, lo, hi := &tables[homes[i]], places[i], places[i]+spans[i].Rows
 		if err := s.Read(spans[i], table.rows[lo:hi]); err != nil {
 			return err
 		}
@@ -107,7 +114,7 @@ func read(ctx context.Context, reader Reader, selection Selection, rows *filter,
 	if err != nil {
 		return nil, err
 	}
-	set := &Set{Header: layout.Header, Field: layout.Fields[field]}
+	set := &Set{Header: layout.Header, Field: layout.Fields[fields[0]]}
 	for _, count := range counts {
 		set.Counts.add(count)
 	}
@@ -124,6 +131,9 @@ func read(ctx context.Context, reader Reader, selection Selection, rows *filter,
 		set.Bands = append(set.Bands, tables[i].compact()...)
 	}
 	set.addUnlistedStations(tables)
+	if selection.PrimaryBeam != "" {
+		set.settleDishes(selection.PrimaryBeam)
+	}
 	return set, nil
 }
 

@@ -12,9 +12,9 @@ import (
 	"github.com/visage/visage/sky"
 )
 
-// LoadAll is Load for several files of one pointing, such as the two bands or
-// the nights of an observation. The selection applies to each. Stations of the
-// same name are one; windows stay apart. A file that lies wholly outside the
+// LoadAll is Load for several files, such as the bands, the nights or the
+// pointings of an observation. The selection applies to each. Stations of the
+// same name and dish are one; windows stay apart. A file that lies wholly outside the
 // selected times, stations and uv range is left out, with a note.
 func LoadAll(ctx context.Context, paths []string, selection Selection, progress sky.Progress) (*Set, error) {
 	rows, err := selection.filter()
@@ -34,10 +34,13 @@ func LoadAll(ctx context.Context, paths []string, selection Selection, progress 
 			return nil, err
 		case all == nil:
 			all, first = next, path
-		case !samePointing(all, next):
-			return nil, fmt.Errorf("%s is centred on %v but %s on %v; image them apart, or shift them to one phase centre",
+		case samePointing(all, next):
+			all.absorb(next)
+		case !selection.Mosaic:
+			return nil, fmt.Errorf("%s is centred on %v but %s on %v; give them apart, or shift them to one phase centre",
 				path, next.Field.Centre, first, all.Field.Centre)
 		default:
+			next.pointAtCentre()
 			all.absorb(next)
 		}
 		for _, note := range next.Notes {
@@ -49,11 +52,13 @@ func LoadAll(ctx context.Context, paths []string, selection Selection, progress 
 	}
 	if err = rows.unknownStation(); err == nil && all == nil {
 		err = errNoneSelected
+	} else if err == nil {
+		all.Notes = notes
+		err = all.unite(selection.Shift)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", strings.Join(paths, ", "), err)
 	}
-	all.Notes = notes
 	return all, nil
 }
 
@@ -92,9 +97,11 @@ func samePointing(first, second *Set) bool {
 
 // absorb moves another set's bands into s.
 func (s *Set) absorb(other *Set) {
+	s.settleDishes("")
+	other.settleDishes("")
 	index, known := make([]int32, len(other.Stations)), s.Stations
 	for i, station := range other.Stations {
-		index[i] = int32(slices.IndexFunc(known, func(old Station) bool { return old.Name == station.Name }))
+		index[i] = int32(slices.IndexFunc(known, func(old Station) bool { return old.Name == station.Name && old.Dish == station.Dish }))
 		if index[i] < 0 || slices.Contains(index[:i], index[i]) {
 			index[i] = int32(len(s.Stations))
 			s.Stations = append(s.Stations, station)

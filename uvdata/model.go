@@ -4,7 +4,10 @@
 // 1/σ² of a visibility's real part.
 package uvdata
 
-import "github.com/visage/visage/sky"
+import (
+	"github.com/visage/visage/primarybeam"
+	"github.com/visage/visage/sky"
+)
 
 // SpeedOfLight is in metres per second.
 const SpeedOfLight = 299792458.0
@@ -23,8 +26,9 @@ type Header struct {
 // Station is one antenna.
 type Station struct {
 	Name     string
-	Position [3]float64 // geocentric, in metres; zero if unknown
-	Diameter float64    // in metres; zero if unknown
+	Position [3]float64       // geocentric, in metres; zero if unknown
+	Diameter float64          // in metres; zero if unknown
+	Dish     primarybeam.Dish // empty if it follows from the telescope; see Header.Dishes
 }
 
 // Field is one pointing.

@@ -1,16 +1,14 @@
 package uvdata
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-)
 
-// ErrSeveralFields marks a file with several fields, of which none was selected.
-var ErrSeveralFields = errors.New("it holds several fields")
+	"github.com/visage/visage/primarybeam"
+)
 
 // Selection picks part of a file. The zero value picks all of a file with one field.
 //
@@ -28,50 +26,32 @@ type Selection struct {
 	// to one station, "AA&*". An item that starts with - or ! is left out instead.
 	Stations string
 	UVRange  string // a list of ranges of √(u²+v²), such as "10~500klambda" or "<2km"
-}
 
-// pickField returns the index of the selected field, among those that have rows.
-func (s Selection) pickField(layout *Layout) (int, error) {
-	var present []int
-	for _, span := range layout.Spans {
-		present = append(present, span.Field)
-	}
-	slices.Sort(present)
-	if present = slices.Compact(present); len(present) == 0 {
-		return 0, fmt.Errorf("%w: it has no rows", ErrNoData)
-	}
-	wanted := strings.TrimSpace(s.Field)
-	matching := func(matches func(Field) bool) []int {
-		return slices.DeleteFunc(slices.Clone(present), func(f int) bool { return !matches(layout.Fields[f]) })
-	}
-	picked := matching(func(f Field) bool { return wanted == "" || wanted == strconv.Itoa(f.ID) })
-	if len(picked) == 0 {
-		picked = matching(func(f Field) bool { return strings.EqualFold(wanted, f.Name) })
-	}
-	switch {
-	case len(picked) == 1:
-		return picked[0], nil
-	case len(picked) == 0:
-		return 0, fmt.Errorf("it has no field %q; choose with --field among %s", wanted, listFields(layout, present))
-	case wanted != "":
-		return 0, fmt.Errorf("%w named %q; choose an ID with --field: %s", ErrSeveralFields, wanted, listFields(layout, picked))
-	}
-	return 0, fmt.Errorf("%w; choose one with --field: %s", ErrSeveralFields, listFields(layout, picked))
-}
-
-func listFields(layout *Layout, fields []int) string {
-	const most = 20
-	var names []string
-	for _, f := range fields[:min(most, len(fields))] {
-		names = append(names, fmt.Sprintf("%d (%s)", layout.Fields[f].ID, layout.Fields[f].Name))
-	}
-	if len(fields) > most {
-		names = append(names, fmt.Sprintf("and %d more that visage info lists", len(fields)-most))
-	}
-	return strings.Join(names, ", ")
+	// Mosaic lets several fields, in one file or more, be read as one set if their
+	// primary beams meet. Field may then be a list, such as "3-25" or "NGC4038*".
+	Mosaic bool
+	// Shift moves the phase centre: to "RA,DEC", in the data's frame unless it
+	// names another, or by "EAST,NORTH" in arcminutes or a smaller unit.
+	Shift string
+	// PrimaryBeam, unless empty, is the dish of every station.
+	PrimaryBeam primarybeam.Dish
 }
 
 var listItem = regexp.MustCompile(`^\s*(\d{1,9})\s*(?:[-~]\s*(\d{1,9})\s*)?$`)
+
+// parseRange reads "5", "5-7" or "5~7".
+func parseRange(item string) (first, last int, ok bool) {
+	match := listItem.FindStringSubmatch(item)
+	if match == nil {
+		return 0, 0, false
+	}
+	first, _ = strconv.Atoi(match[1])
+	last, err := strconv.Atoi(match[2])
+	if err != nil {
+		last = first
+	}
+	return min(first, last), max(first, last), true
+}
 
 // pick returns, in rising order, the indices below count that a list names.
 func pick(list string, count int, what string) ([]int, error) {
@@ -80,16 +60,11 @@ func pick(list string, count int, what string) ([]int, error) {
 	}
 	picked := make([]bool, count)
 	for item := range strings.SplitSeq(strings.ReplaceAll(list, ";", ","), ",") {
-		match := listItem.FindStringSubmatch(item)
-		if match == nil {
+		first, last, ok := parseRange(item)
+		if !ok {
 			return nil, fmt.Errorf("cannot read %q as a list of %ss; write it like 0,2,5-7", list, what)
 		}
-		first, _ := strconv.Atoi(match[1])
-		last, err := strconv.Atoi(match[2])
-		if err != nil {
-			last = first
-		}
-		if first, last = min(first, last), max(first, last); last >= count {
+		if last >= count {
 			return nil, fmt.Errorf("it has no %s %d; they are numbered from 0 to %d", what, last, count-1)
 		}
 		for i := first; i <= last; i++ {
