@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/visage/visage/internal/parallel"
+	"github.com/visage/visage/internal/robust"
 	"github.com/visage/visage/sky"
 )
 
@@ -18,6 +19,33 @@ import (
 type Averaging struct {
 	Time     time.Duration
 	Channels int
+	// Scans also ends an interval at a pause between scans: one of over five
+	// usual steps, and over a tenth of Time.
+	Scans bool
+}
+
+// Intervals cuts sorted times, as modified Julian dates, into those that are
+// merged. It returns the first index of each interval, and the end of the last.
+// Each starts at one of the times, so that none is spent in a gap.
+func (a Averaging) Intervals(times []float64) []int {
+	length, pause := a.Time.Seconds()/secondsPerDay, math.Inf(1)
+	if a.Scans {
+		var steps []float32
+		for i := 1; i < len(times); i++ {
+			if step := times[i] - times[i-1]; step > 0 {
+				steps = append(steps, float32(step))
+			}
+		}
+		pause = max(5*float64(robust.Median(steps)), length/10)
+	}
+	length -= min(length/100, timeSlack) // stored times are rounded
+	var edges []int
+	for i, t := range times {
+		if i == 0 || !(t-times[edges[len(edges)-1]] < length) || t-times[i-1] > pause {
+			edges = append(edges, i)
+		}
+	}
+	return append(edges, len(times))
 }
 
 // Average returns a new set of weighted means, each with the sum of its
@@ -31,7 +59,7 @@ func (s *Set) Average(a Averaging) (*Set, error) {
 		for end < len(s.Bands) && s.Bands[end].SharesRows(&s.Bands[first]) {
 			end++
 		}
-		bins, err := binRows(s.Bands[first:end], a.Time)
+		bins, err := binRows(s.Bands[first:end], a)
 		if err != nil {
 			return nil, fmt.Errorf("cannot average in time: %w", err)
 		}
@@ -90,33 +118,30 @@ type rowBins struct {
 	members [][]int32
 }
 
-// binRows groups the rows that some bands share. All baselines have the same
-// intervals, each of which starts at a row's time, so that none is spent in a gap.
-func binRows(bands []Band, interval time.Duration) (rowBins, error) {
+// binRows groups the rows that some bands share. All baselines have the same intervals.
+func binRows(bands []Band, a Averaging) (rowBins, error) {
 	old := bands[0].Rows
 	order := make([]int32, len(old))
 	for r := range order {
 		order[r] = int32(r)
 	}
-	if interval <= 0 {
+	if a.Time <= 0 {
 		return rowBins{old, slices.Collect(slices.Chunk(order, 1))}, nil
 	}
 	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(old[a].Time, old[b].Time) })
 	if len(old) > 0 && !(old[order[0]].Time > 0) {
 		return rowBins{}, errNoTimes
 	}
-	length := interval.Seconds() / secondsPerDay
-	length -= min(length/100, timeSlack) // stored times are rounded
+	times := make([]float64, len(order))
+	for i, r := range order {
+		times[i] = old[r].Time
+	}
 	var bins rowBins
-	for len(order) > 0 {
-		start, count := old[order[0]].Time, 1
-		for count < len(order) && old[order[count]].Time-start < length {
-			count++
-		}
-		if err := bins.add(bands, order[:count], (start+old[order[count-1]].Time)/2); err != nil {
+	edges := a.Intervals(times)
+	for k, end := range edges[1:] {
+		if err := bins.add(bands, order[edges[k]:end], (times[edges[k]]+times[end-1])/2); err != nil {
 			return rowBins{}, err
 		}
-		order = order[count:]
 	}
 	return bins, nil
 }

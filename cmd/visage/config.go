@@ -54,6 +54,9 @@ func addOptionFlags(cmd *cobra.Command, defaults any, keys ...string) {
 			_ = cmd.RegisterFlagCompletionFunc(option.Key, cobra.FixedCompletions(option.Choices, cobra.ShellCompDirectiveNoFileComp))
 		}
 		cmd.Flags().Var(&optionFlag{option.String(), option.Kind()}, option.Key, help)
+		if option.Kind() == "bool" {
+			cmd.Flags().Lookup(option.Key).NoOptDefVal = "true"
+		}
 	}
 }
 

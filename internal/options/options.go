@@ -77,6 +77,9 @@ func (o Option) Value() any {
 		text, _ := marshaler.MarshalText() // our quantities never fail
 		return string(text)
 	}
+	if duration, ok := value.(time.Duration); ok {
+		return duration.String()
+	}
 	return value
 }
 
