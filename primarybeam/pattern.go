@@ -4,6 +4,8 @@ import (
 	"math"
 	"sort"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/visage/visage/sky"
 )
 
@@ -52,4 +54,18 @@ func (p Pattern) Radius(level float64) sky.Angle {
 	i := max(1, sort.Search(len(p.power)-1, func(i int) bool { return float64(p.power[i]) <= level }))
 	above, below := float64(p.power[i-1]), float64(p.power[i])
 	return sky.Angle(math.Sqrt(p.step * (float64(i) - (level-below)/(above-below))))
+}
+
+// Mean returns the weighted mean of some patterns, as of the channels of a wide band.
+func Mean(patterns []Pattern, weights []float64) Pattern {
+	mean, total := Pattern{power: make([]float32, patternSteps+1)}, floats.Sum(weights)
+	for _, p := range patterns {
+		mean.step = max(mean.step, p.step*float64(len(p.power)-1)/patternSteps)
+	}
+	for k, p := range patterns {
+		for i := range patternSteps {
+			mean.power[i] += float32(weights[k]/total) * p.AtSquare(float64(i)*mean.step)
+		}
+	}
+	return mean
 }

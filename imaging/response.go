@@ -1,0 +1,149 @@
+package imaging
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/visage/visage/gridding"
+	"github.com/visage/visage/imaging/mosaic"
+	"github.com/visage/visage/internal/parallel"
+	"github.com/visage/visage/sky"
+)
+
+// mosaicEdge is the response of the outer pointings at which an automatic size ends.
+const mosaicEdge = 0.05
+
+// manyPointings is the operator of a mosaic.
+type manyPointings struct{ *mosaic.Operator }
+
+func (m manyPointings) Reweighted(weighting gridding.Weighting) (operator, error) {
+	o, err := m.Operator.Reweighted(weighting)
+	return manyPointings{o}, err
+}
+
+// Response is the share of a source's flux that shows in each pixel of a
+// result's images: the primary beam, or that of a whole mosaic.
+type Response struct {
+	*sky.Image
+	// Limit is the least response that Correct divides by.
+	Limit float64
+	// Mosaic says that the images hold nothing where the response is zero.
+	Mosaic bool
+}
+
+// Correct returns an image divided by the response, and blank where that is below the limit.
+func (r *Response) Correct(image *sky.Image) *sky.Image {
+	return r.apply(image, func(value, response float32) float32 {
+		if float64(response) < r.Limit {
+			return float32(math.NaN())
+		}
+		return value / response
+	})
+}
+
+// Flux returns the sum of a corrected model.
+func (r *Response) Flux(model *sky.Image) (flux sky.Flux) {
+	for i, response := range r.Pix {
+		if float64(response) >= r.Limit {
+			flux += sky.Flux(model.Pix[i] / response)
+		}
+	}
+	return flux
+}
+
+// blanked returns an image that is blank outside a mosaic. The response may be nil.
+func (r *Response) blanked(image *sky.Image) *sky.Image {
+	if !r.ofMosaic() {
+		return image
+	}
+	return r.apply(image, func(value, response float32) float32 {
+		if response == 0 {
+			return float32(math.NaN())
+		}
+		return value
+	})
+}
+
+// intrinsic returns all of the sky that a mosaic's model stands for, and any other model as it is.
+func (r *Response) intrinsic(model *sky.Image) *sky.Image {
+	if !r.ofMosaic() {
+		return model
+	}
+	return r.apply(model, func(value, response float32) float32 {
+		if response == 0 {
+			return 0
+		}
+		return value / response
+	})
+}
+
+// apparent undoes intrinsic.
+func (r *Response) apparent(model *sky.Image) *sky.Image {
+	if !r.ofMosaic() {
+		return model
+	}
+	return r.apply(model, func(value, response float32) float32 { return value * response })
+}
+
+func (r *Response) ofMosaic() bool { return r != nil && r.Mosaic }
+
+func (r *Response) apply(image *sky.Image, change func(value, response float32) float32) *sky.Image {
+	out := sky.NewImage(image.Grid)
+	parallel.Chunks(out.Len(), pixelsPerTask, func(_, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			out.Pix[i] = change(image.Pix[i], r.Pix[i])
+		}
+	})
+	return out
+}
+
+// filled returns the share of the image that holds data.
+func (r *Response) filled() float64 {
+	if !r.ofMosaic() {
+		return 1
+	}
+	seen := 0
+	for _, response := range r.Pix {
+		if response > 0 {
+			seen++
+		}
+	}
+	return float64(seen) / float64(r.Len())
+}
+
+// responseOf returns the response of a mosaic's operator, and nil for any other.
+func responseOf(o operator, limit float64) *Response {
+	if m, ok := o.(manyPointings); ok {
+		return &Response{Image: m.Response(), Limit: limit, Mosaic: true}
+	}
+	return nil
+}
+
+// findResponse sets the job's response, and keeps a mosaic's model within it.
+func (j *job) findResponse() error {
+	limit := j.settings.PrimaryBeamLimit
+	if j.Response = responseOf(j.operator, limit); j.Response != nil {
+		mask, covered := make([]bool, j.Grid.Len()), false
+		for i, response := range j.Response.Pix {
+			mask[i] = response > 0 && (j.mask == nil || j.mask[i])
+			covered = covered || mask[i]
+		}
+		if j.mask = mask; !covered {
+			return fmt.Errorf("mask %s: it lies outside every primary beam; check its coordinates", j.settings.Mask)
+		}
+	} else {
+		weighting, err := j.settings.weighting()
+		if err != nil {
+			return err
+		}
+		beam, err := mosaic.PrimaryBeam(j.data, j.Grid, weighting)
+		if beam == nil {
+			return err
+		}
+		j.Response = &Response{Image: beam, Limit: limit}
+	}
+	if j.Response.Peak() < limit {
+		j.warn("the primary beam is below %g all over the image, so the corrected images are blank: check the shift", limit)
+	}
+	return nil
+}
