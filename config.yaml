@@ -12,6 +12,8 @@ weight: briggs      # natural, uniform or briggs
 robust: 0           # Briggs: -2 is near uniform, 2 near natural
 taper: none         # Gaussian taper, by its widths at half maximum on the sky: MAJOR or MAJOR,MINOR,PA
 beam: auto          # restoring beam, as MAJOR or MAJOR,MINOR,PA; auto fits the PSF
+circular-beam: false # restore with a round beam of the fitted one's area
+primary-beam-limit: 0.2 # corrected images are blank where the primary beam is below this
 accuracy: 1e-4      # relative error of gridding, from 1e-2 to 1e-5
 
 # --- CLEAN ---

@@ -218,7 +218,7 @@ func (j *job) crossValidate(ctx context.Context, contest Contest, entries []*Ent
 			return fmt.Errorf("with baselines held out: %w", err)
 		}
 		for i, entry := range refitted {
-			chiSquared, err := ChiSquared(ctx, heldOut, entry.Model, j.NoiseScales)
+			chiSquared, err := ChiSquared(ctx, heldOut, part.Response.intrinsic(entry.Model), j.NoiseScales)
 			if err != nil {
 				return err
 			}

@@ -80,7 +80,7 @@ func newContestJob(ctx context.Context, data *uvdata.Set, s Settings, truth *Tru
 	if share := 1 - float64(clean.Flux(placed)/clean.Flux(truth.Image)); math.Abs(share) > fluxOutside {
 		j.warn("%.0f%% of the truth's flux lies outside the image, and is not scored: give a larger size", 100*share)
 	}
-	return j, placed, nil
+	return j, j.Response.apparent(placed), nil
 }
 
 // on shares each pixel's flux, by area, among the pixels of a grid about a phase centre.

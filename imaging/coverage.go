@@ -92,7 +92,8 @@ func smallestDish(h *uvdata.Header) (diameter float64) {
 			diameter = station.Diameter
 		}
 	}
-	if diameter == 0 {
+	// Some ALMA files claim the VLA's diameter.
+	if diameter == 0 || diameter == dishes["VLA"] && strings.EqualFold(h.Telescope, "ALMA") {
 		return dishes[strings.ToUpper(h.Telescope)]
 	}
 	return diameter

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/visage/visage/imaging/mosaic"
 	"github.com/visage/visage/sky"
 )
 
@@ -44,6 +45,10 @@ func (j *job) chooseGrid(ctx context.Context) (err error) {
 }
 
 func (j *job) chooseSize(ctx context.Context) error {
+	if mosaic.Is(j.data) {
+		j.setSize(2*mosaic.Extent(j.data, mosaicEdge).In(j.Grid.Cell), "the mosaic's primary beams")
+		return nil
+	}
 	limit, cause := j.coverage.fieldLimit(j.data)
 	extent, err := j.findEmission(ctx, limit)
 	if err != nil {
@@ -58,11 +63,16 @@ func (j *job) chooseSize(ctx context.Context) error {
 	if side > 2*limit/cell {
 		side, j.SizeReason = 2*limit/cell, "bounded by "+cause
 	}
-	if side > maxAutoSize {
+	j.setSize(side, j.SizeReason)
+	return nil
+}
+
+// setSize rounds a side, in pixels, up to an automatic size.
+func (j *job) setSize(side float64, reason string) {
+	if j.SizeReason = reason; side > maxAutoSize {
 		j.warn("%s, but an automatic size stops at %d pixels: give a size or a larger cell", j.SizeReason, maxAutoSize)
 		side, j.SizeReason = maxAutoSize, "the largest automatic size"
 	}
 	j.Grid.Width = max(minAutoSize, sizeStep*int(math.Ceil(side/sizeStep)))
 	j.Grid.Height = j.Grid.Width
-	return nil
 }

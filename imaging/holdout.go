@@ -50,16 +50,17 @@ func HoldOut(data *uvdata.Set, seed uint64) (kept, heldOut *uvdata.Set, err erro
 
 // ChiSquared returns χ² per real number of a model, in Jy/pixel, on any data
 // of the same field. The scales, such as Result.NoiseScales, multiply each
-// band's weights; nil takes them as they are.
+// band's weights; nil takes them as they are. For a mosaic the model is the sky
+// itself, divided by the response.
 func ChiSquared(ctx context.Context, data *uvdata.Set, model *sky.Image, scales []float64) (float64, error) {
 	if scales != nil && len(scales) != len(data.Bands) {
 		return 0, errors.New("imaging: there must be one noise scale for each band")
 	}
-	operator, err := newOperator(data, model.Grid, gridding.Weighting{}, gridding.Options{Accuracy: gridding.BestAccuracy})
+	operator, err := newOperator(ctx, data, model.Grid, gridding.Weighting{}, gridding.Options{Accuracy: gridding.BestAccuracy})
 	if err != nil {
 		return 0, err
 	}
-	fit, err := operator.Fit(ctx, model)
+	fit, err := operator.Fit(ctx, responseOf(operator, 0).apparent(model))
 	if err != nil {
 		return 0, err
 	}

@@ -25,7 +25,7 @@ type job struct {
 	progress sky.Progress
 
 	coverage coverage
-	mask     []bool          // the user's, by pixel; nil if there is none
+	mask     []bool          // by pixel: the user's, within a mosaic's edge; nil is everywhere
 	operator operator        // with the imaging weights
 	restorer *clean.Restorer // made by beamRestorer
 }
@@ -38,9 +38,10 @@ func newJob(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Prog
 	if err := j.makeDirty(ctx); err != nil {
 		return nil, err
 	}
-	if s.Beam != (sky.Beam{}) {
-		j.Beam = s.Beam
+	if err := j.findResponse(); err != nil {
+		return nil, err
 	}
+	j.Beam = s.restoringBeam(j.FittedBeam)
 	if cells := j.FittedBeam.Minor.In(j.Grid.Cell); cells < fewestCellsPerBeam && j.Grid.Cell > j.coverage.cell() {
 		j.warn("the cell is too large for these baselines, so fluxes are unreliable: use %s or less, or a taper", j.coverage.cell())
 	}
@@ -54,13 +55,12 @@ func newJob(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Prog
 func (j *job) makeDirty(ctx context.Context) error {
 	const stage, steps = "gridding", 3
 	s := j.settings
-	scheme, err := gridding.ParseScheme(s.Weight)
+	weighting, err := s.weighting()
 	if err != nil {
 		return err
 	}
 	j.progress.Report(stage, 0, steps)
-	weighting := gridding.Weighting{Scheme: scheme, Robust: s.Robust, Taper: sky.Beam(s.Taper)}
-	if j.operator, err = newOperator(j.data, j.Grid, weighting, gridding.Options{Accuracy: s.Accuracy}); err != nil {
+	if j.operator, err = newOperator(ctx, j.data, j.Grid, weighting, gridding.Options{Accuracy: s.Accuracy}); err != nil {
 		return err
 	}
 	j.progress.Report(stage, 1, steps)
@@ -85,8 +85,15 @@ func (j *job) radius() float64 {
 	return min(1, float64(max(j.Grid.Width, j.Grid.Height))*float64(j.Grid.Cell)/2)
 }
 
-// wPhase is the w-term's largest phase at that radius, in radians.
-func (j *job) wPhase() float64 { return math.Pi * j.coverage.deepest * j.radius() * j.radius() }
+// wPhase is the w-term's largest phase at that radius, in radians. It says how
+// far the PSF changes across the image, so for a mosaic it is at least 1.
+func (j *job) wPhase() float64 {
+	phase := math.Pi * j.coverage.deepest * j.radius() * j.radius()
+	if _, ok := j.operator.(manyPointings); ok {
+		return max(1, phase)
+	}
+	return phase
+}
 
 func (j *job) warn(format string, args ...any) {
 	j.Warnings = append(j.Warnings, fmt.Sprintf(format, args...))
@@ -122,6 +129,7 @@ func (j *job) add(name string, model, residual *sky.Image, fit gridding.Fit, sta
 		Flux: clean.Flux(model), ChiSquared: scaledChiSquared(fit, j.NoiseScales),
 	}
 	r.ResidualRMS, r.ResidualPeak = clean.Measure(residual)
+	r.ResidualRMS /= math.Sqrt(j.Response.filled())
 	r.Elapsed = time.Since(started)
 	j.Reconstructions = append(j.Reconstructions, r)
 	return r

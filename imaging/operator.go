@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/visage/visage/gridding"
+	"github.com/visage/visage/imaging/mosaic"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 )
@@ -23,9 +24,19 @@ type operator interface {
 }
 
 // newOperator returns the operator of any data, be they one pointing or a mosaic.
-func newOperator(data *uvdata.Set, grid sky.Grid, weighting gridding.Weighting, options gridding.Options) (operator, error) {
+func newOperator(ctx context.Context, data *uvdata.Set, grid sky.Grid, weighting gridding.Weighting, options gridding.Options) (operator, error) {
+	if mosaic.Is(data) {
+		o, err := mosaic.NewOperator(ctx, data, grid, weighting, options)
+		return manyPointings{o}, err
+	}
 	o, err := gridding.NewOperator(data.Bands, grid, weighting, options)
 	return onePointing{o}, err
+}
+
+// weighting returns the imaging weights that the settings ask for.
+func (s Settings) weighting() (gridding.Weighting, error) {
+	scheme, err := gridding.ParseScheme(s.Weight)
+	return gridding.Weighting{Scheme: scheme, Robust: s.Robust, Taper: sky.Beam(s.Taper)}, err
 }
 
 // onePointing is the operator of data that all see the sky through one beam.

@@ -74,8 +74,13 @@ func productPath(prefix, name string) string { return prefix + "-" + name }
 // stale ones: those that an earlier run by another method left under the same
 // prefix, and that would pass for new.
 func ProductPaths(prefix string, s Settings) (written, stale []string) {
-	for _, product := range imageProducts {
-		if path := productPath(prefix, product.name); product.depth <= s.depth() {
+	return productPaths(prefix, s, false)
+}
+
+// productPaths adds ResponsePaths to those written if there is a response.
+func productPaths(prefix string, s Settings, response bool) (written, stale []string) {
+	for i, product := range slices.Concat(imageProducts, responseProducts) {
+		if path := productPath(prefix, product.name); product.depth <= s.depth() && (response || i < len(imageProducts)) {
 			written = append(written, path)
 		} else if isProduct(path, product.name) {
 			stale = append(stale, path)
@@ -84,9 +89,9 @@ func ProductPaths(prefix string, s Settings) (written, stale []string) {
 	return append(written, productPath(prefix, previewName), productPath(prefix, summaryName)), stale
 }
 
-// Paths is ProductPaths for the method whose image was kept.
+// Paths is ProductPaths for the method whose image was kept, and any ResponsePaths.
 func (p Products) Paths(prefix string) (written, stale []string) {
-	return ProductPaths(prefix, p.achieved())
+	return productPaths(prefix, p.achieved(), p.Result.Response != nil)
 }
 
 func (p Products) achieved() Settings {
@@ -131,8 +136,8 @@ func (p Products) Write(ctx context.Context, prefix string, overwrite bool) erro
 	stage(previewName, p.Preview().WritePNG)
 	stage(summaryName, p.writeSummary)
 	meta := p.meta()
-	for _, product := range imageProducts {
-		if product.depth <= p.achieved().depth() {
+	for _, product := range slices.Concat(imageProducts, responseProducts) {
+		if slices.Contains(written, productPath(prefix, product.name)) {
 			stage(product.name, func(w io.Writer) error { return product.write(w, p.Result, meta) })
 		}
 	}
@@ -154,6 +159,11 @@ func (product imageProduct) write(w io.Writer, r *Result, meta fits.Meta) error 
 	meta.Beam, meta.Unit = beam, fits.JyPerBeam
 	if beam == (sky.Beam{}) {
 		meta.Unit = fits.JyPerPixel
+	}
+	if product.name == responseName {
+		meta.Unit = ""
+	} else if image != r.PSF && beam != (sky.Beam{}) {
+		image = r.Response.blanked(image)
 	}
 	meta.History = slices.Concat([]string{productStamp(product.name)}, meta.History)
 	return fits.WriteImage(w, image, meta)

@@ -34,17 +34,19 @@ type Response struct {
 // Correct returns an image divided by the response, and blank where that is below the limit.
 func (r *Response) Correct(image *sky.Image) *sky.Image {
 	return r.apply(image, func(value, response float32) float32 {
-		if float64(response) < r.Limit {
+		if !r.trusts(response) {
 			return float32(math.NaN())
 		}
 		return value / response
 	})
 }
 
+func (r *Response) trusts(response float32) bool { return response > 0 && float64(response) >= r.Limit }
+
 // Flux returns the sum of a corrected model.
 func (r *Response) Flux(model *sky.Image) (flux sky.Flux) {
 	for i, response := range r.Pix {
-		if float64(response) >= r.Limit {
+		if r.trusts(response) {
 			flux += sky.Flux(model.Pix[i] / response)
 		}
 	}

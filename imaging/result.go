@@ -13,6 +13,9 @@ type Result struct {
 	FittedBeam sky.Beam
 	Dirty      *sky.Image // in Jy/beam
 	PSF        *sky.Image // peaks at 1
+	// Response is nil if the dishes are not known. Every other image and flux is
+	// of the sky times the response, and so has even noise.
+	Response *Response
 
 	// NoiseScales holds, for each of the data's bands, the factor that turns its
 	// weights into 1/σ². It comes from the residuals of the first

@@ -1,7 +1,9 @@
 package imaging
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/visage/visage/internal/options"
@@ -14,13 +16,15 @@ import (
 type Settings struct {
 	Method string `mapstructure:"method" oneof:"dirty hogbom multiscale iuwt ddrm" help:"how to deconvolve"`
 
-	Size     int       `mapstructure:"size" zero:"auto" help:"pixels a side"`
-	Cell     sky.Angle `mapstructure:"cell" zero:"auto" help:"pixel size, such as 0.1mas"`
-	Weight   string    `mapstructure:"weight" oneof:"natural uniform briggs" help:"imaging weights"`
-	Robust   float64   `mapstructure:"robust" help:"Briggs robustness: -2 is near uniform, 2 near natural"`
-	Taper    Taper     `mapstructure:"taper" zero:"none" help:"Gaussian taper as FWHM on the sky, MAJOR or MAJOR,MINOR,PA with units"`
-	Beam     sky.Beam  `mapstructure:"beam" zero:"auto" help:"restoring beam, MAJOR or MAJOR,MINOR,PA with units"`
-	Accuracy float64   `mapstructure:"accuracy" help:"relative error of gridding, from 1e-2 to 1e-5"`
+	Size             int       `mapstructure:"size" zero:"auto" help:"pixels a side"`
+	Cell             sky.Angle `mapstructure:"cell" zero:"auto" help:"pixel size, such as 0.1mas"`
+	Weight           string    `mapstructure:"weight" oneof:"natural uniform briggs" help:"imaging weights"`
+	Robust           float64   `mapstructure:"robust" help:"Briggs robustness: -2 is near uniform, 2 near natural"`
+	Taper            Taper     `mapstructure:"taper" zero:"none" help:"Gaussian taper as FWHM on the sky, MAJOR or MAJOR,MINOR,PA with units"`
+	Beam             sky.Beam  `mapstructure:"beam" zero:"auto" help:"restoring beam, MAJOR or MAJOR,MINOR,PA with units"`
+	CircularBeam     bool      `mapstructure:"circular-beam" help:"restore with a round beam of the fitted one's area"`
+	PrimaryBeamLimit float64   `mapstructure:"primary-beam-limit" help:"corrected images are blank where the primary beam is below this"`
+	Accuracy         float64   `mapstructure:"accuracy" help:"relative error of gridding, from 1e-2 to 1e-5"`
 
 	Niter         int       `mapstructure:"niter" help:"most CLEAN components"`
 	Gain          float64   `mapstructure:"gain" help:"share of the peak that each component takes"`
@@ -58,6 +62,16 @@ func DefaultSettings() Settings {
 // Diffusion reports whether the method samples the diffusion prior.
 func (s Settings) Diffusion() bool { return isDiffusion(s.Method) }
 
+// restoringBeam returns the beam that the settings make of the fitted one. A
+// round one has the same area, so that model and residual keep the same unit.
+func (s Settings) restoringBeam(fitted sky.Beam) sky.Beam {
+	if s.CircularBeam {
+		width := sky.Angle(math.Sqrt(float64(fitted.Major * fitted.Minor)))
+		fitted = sky.Beam{Major: width, Minor: width}
+	}
+	return cmp.Or(s.Beam, fitted)
+}
+
 // Validate names the first setting that is out of its range.
 func (s Settings) Validate() error {
 	badScale := func(scale float64) bool { return !(scale >= 0 && scale <= MaxSize) }
@@ -66,21 +80,23 @@ func (s Settings) Validate() error {
 		text  string
 	}
 	rules := map[string]rule{
-		"size":           {s.Size == 0 || s.Size >= MinSize && s.Size <= MaxSize, fmt.Sprintf("from %d to %d", MinSize, MaxSize)},
-		"cell":           {s.Cell >= 0 && s.Cell <= 10*sky.Degree, "above 0 and at most 10deg"},
-		"robust":         {s.Robust >= -5 && s.Robust <= 5, "from -5 to 5"},
-		"taper":          {s.Taper.Minor >= 0 && s.Taper.Major >= s.Taper.Minor, "above 0, the larger width first"},
-		"beam":           {s.Beam == sky.Beam{} || s.Beam.Minor > 0 && s.Beam.Major >= s.Beam.Minor, "two widths above 0, the larger first"},
-		"accuracy":       {s.Accuracy >= 1e-5 && s.Accuracy <= 1e-2, "from 1e-5 to 1e-2"},
-		"niter":          {s.Niter >= 0, "0 or more"},
-		"gain":           {s.Gain > 0 && s.Gain <= 1, "above 0 and at most 1"},
-		"mgain":          {s.MGain > 0 && s.MGain <= 1, "above 0 and at most 1"},
-		"threshold":      {s.Threshold >= 0, "0 or more"},
-		"auto-threshold": {s.AutoThreshold >= 0, "0 or more"},
-		"auto-mask":      {s.AutoMask >= 0, "0 or more"},
-		"scales":         {len(s.Scales) <= maxScales && !slices.ContainsFunc(s.Scales, badScale), fmt.Sprintf("at most %d sizes from 0 to %d", maxScales, MaxSize)},
-		"samples":        {s.Samples >= 2 && s.Samples <= maxSamples, fmt.Sprintf("from 2, the fewest that give an error map, to %d", maxSamples)},
-		"steps":          {s.Steps >= 2 && s.Steps <= maxSteps, fmt.Sprintf("from 2 to %d", maxSteps)},
+		"size":               {s.Size == 0 || s.Size >= MinSize && s.Size <= MaxSize, fmt.Sprintf("from %d to %d", MinSize, MaxSize)},
+		"cell":               {s.Cell >= 0 && s.Cell <= 10*sky.Degree, "above 0 and at most 10deg"},
+		"robust":             {s.Robust >= -5 && s.Robust <= 5, "from -5 to 5"},
+		"taper":              {s.Taper.Minor >= 0 && s.Taper.Major >= s.Taper.Minor, "above 0, the larger width first"},
+		"beam":               {s.Beam == sky.Beam{} || s.Beam.Minor > 0 && s.Beam.Major >= s.Beam.Minor, "two widths above 0, the larger first"},
+		"circular-beam":      {!s.CircularBeam || s.Beam.Major == s.Beam.Minor, "false where beam gives an ellipse"},
+		"primary-beam-limit": {s.PrimaryBeamLimit >= 0 && s.PrimaryBeamLimit < 1, "from 0 to below 1"},
+		"accuracy":           {s.Accuracy >= 1e-5 && s.Accuracy <= 1e-2, "from 1e-5 to 1e-2"},
+		"niter":              {s.Niter >= 0, "0 or more"},
+		"gain":               {s.Gain > 0 && s.Gain <= 1, "above 0 and at most 1"},
+		"mgain":              {s.MGain > 0 && s.MGain <= 1, "above 0 and at most 1"},
+		"threshold":          {s.Threshold >= 0, "0 or more"},
+		"auto-threshold":     {s.AutoThreshold >= 0, "0 or more"},
+		"auto-mask":          {s.AutoMask >= 0, "0 or more"},
+		"scales":             {len(s.Scales) <= maxScales && !slices.ContainsFunc(s.Scales, badScale), fmt.Sprintf("at most %d sizes from 0 to %d", maxScales, MaxSize)},
+		"samples":            {s.Samples >= 2 && s.Samples <= maxSamples, fmt.Sprintf("from 2, the fewest that give an error map, to %d", maxSamples)},
+		"steps":              {s.Steps >= 2 && s.Steps <= maxSteps, fmt.Sprintf("from 2 to %d", maxSteps)},
 	}
 	for _, option := range options.Of(&s) {
 		if err := option.Check(); err != nil {

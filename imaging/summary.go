@@ -6,6 +6,7 @@ import (
 	"github.com/visage/visage"
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/internal/options"
+	"github.com/visage/visage/primarybeam"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 )
@@ -47,13 +48,15 @@ type SelectionSummary struct {
 
 // DataSummary says what was imaged.
 type DataSummary struct {
-	Object    string           `json:"object"`
-	Telescope string           `json:"telescope"`
-	Centre    DirectionSummary `json:"centre"`
-	Frequency float64          `json:"frequency_hz"`
-	Bandwidth float64          `json:"bandwidth_hz"`
-	Counts    uvdata.Counts    `json:"visibilities"`
-	Notes     []string         `json:"notes"` // on how the files were read
+	Object       string             `json:"object"`
+	Telescope    string             `json:"telescope"`
+	Centre       DirectionSummary   `json:"centre"`
+	Frequency    float64            `json:"frequency_hz"`
+	Bandwidth    float64            `json:"bandwidth_hz"`
+	Pointings    int                `json:"pointings"`
+	PrimaryBeams []primarybeam.Dish `json:"primary_beams,omitempty"`
+	Counts       uvdata.Counts      `json:"visibilities"`
+	Notes        []string           `json:"notes"` // on how the files were read
 }
 
 // DirectionSummary is a sky.Direction in degrees.
@@ -82,16 +85,17 @@ type BeamSummary struct {
 
 // MethodSummary holds the numbers of a Reconstruction.
 type MethodSummary struct {
-	Method       string  `json:"method"`
-	Flux         float64 `json:"flux_jy"`
-	Peak         float64 `json:"peak_jy_per_beam"`
-	ResidualRMS  float64 `json:"residual_rms_jy_per_beam"`
-	ResidualPeak float64 `json:"residual_peak_jy_per_beam"`
-	ChiSquared   float64 `json:"chi_squared"`
-	Iterations   int     `json:"iterations"`
-	MajorCycles  int     `json:"major_cycles"`
-	Stop         string  `json:"stop"`
-	Time         float64 `json:"time_s"`
+	Method        string   `json:"method"`
+	Flux          float64  `json:"flux_jy"`
+	CorrectedFlux *float64 `json:"corrected_flux_jy,omitempty"` // see Response.Flux
+	Peak          float64  `json:"peak_jy_per_beam"`
+	ResidualRMS   float64  `json:"residual_rms_jy_per_beam"`
+	ResidualPeak  float64  `json:"residual_peak_jy_per_beam"`
+	ChiSquared    float64  `json:"chi_squared"`
+	Iterations    int      `json:"iterations"`
+	MajorCycles   int      `json:"major_cycles"`
+	Stop          string   `json:"stop"`
+	Time          float64  `json:"time_s"`
 }
 
 // Summary returns what summary.json holds.
@@ -101,6 +105,7 @@ func (p Products) Summary() Summary {
 		Version: SummaryVersion, Program: visage.Version(), Inputs: append([]string{}, p.Inputs...), Selection: summariseSelection(p.Data, p.Selection),
 		Data: DataSummary{
 			Object: meta.Object, Telescope: meta.Telescope, Centre: SummariseDirection(meta.Centre),
+			Pointings: len(p.Data.Pointings()), PrimaryBeams: p.Data.DishKinds(),
 			Frequency: meta.Frequency, Bandwidth: meta.Bandwidth, Counts: p.Data.Counts, Notes: append([]string{}, p.Data.Notes...),
 		},
 		Settings: map[string]any{}, Grid: SummariseGrid(r.Choice),
@@ -116,6 +121,9 @@ func (p Products) Summary() Summary {
 			ResidualRMS: m.ResidualRMS, ResidualPeak: m.ResidualPeak, ChiSquared: m.ChiSquared,
 			Iterations: m.Iterations, MajorCycles: m.MajorCycles, Stop: m.Stop, Time: m.Elapsed.Seconds(),
 		})
+		if r.Response != nil {
+			s.Methods[len(s.Methods)-1].CorrectedFlux = new(float64(r.Response.Flux(m.Model)))
+		}
 	}
 	return s
 }

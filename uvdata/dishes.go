@@ -28,6 +28,11 @@ func (h *Header) Dishes() []primarybeam.Dish {
 	return dishes
 }
 
+// DishKinds returns the distinct values of Dishes, in order.
+func (h *Header) DishKinds() []primarybeam.Dish {
+	return slices.Compact(slices.Sorted(slices.Values(h.Dishes())))
+}
+
 // usualDish returns what the telescope's name says of a station.
 func (h *Header) usualDish() func(Station) primarybeam.Dish {
 	dish := map[string]primarybeam.Dish{

@@ -49,6 +49,7 @@ a page with the images and residuals side by side.`,
 		return err
 	})
 	addSelectionFlags(cmd, &flags.selection)
+	addMosaicFlags(cmd, &flags.selection)
 	addPresetFlag(cmd)
 	defaults := imaging.DefaultSettings()
 	var keys []string

@@ -21,7 +21,7 @@ func newImageCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "image INPUT... -o PREFIX",
 		Short: "Make images from calibrated visibilities",
-		Long: `Make images from calibrated visibilities of one field.
+		Long: `Make images from calibrated visibilities of one field or one mosaic.
 
 With no other flag, visage chooses the cell, the size and CLEAN's depth, runs
 CLEAN and then the diffusion sampler, and compares the two. It writes
@@ -32,6 +32,7 @@ PREFIX-image.fits and its companions, PREFIX-preview.png and PREFIX-summary.json
 	}
 	addOutputFlags(cmd, "prefix of the files to write, such as out/m87")
 	addSelectionFlags(cmd, &selection)
+	addMosaicFlags(cmd, &selection)
 	addPresetFlag(cmd)
 	addOptionFlags(cmd, new(imaging.DefaultSettings()))
 	return cmd
@@ -50,7 +51,7 @@ func runImage(cmd *cobra.Command, inputs []string, selection uvdata.Selection) e
 		return err
 	}
 	written, stale := imaging.ProductPaths(prefix, settings)
-	if err := checkOutputs(cmd, slices.Concat(written, stale), append([]string{settings.Mask, settings.Prior}, inputs...)); err != nil {
+	if err := checkOutputs(cmd, slices.Concat(written, stale, imaging.ResponsePaths(prefix, settings)), append([]string{settings.Mask, settings.Prior}, inputs...)); err != nil {
 		return err
 	}
 
@@ -98,6 +99,7 @@ func printProducts(t table, p imaging.Products, prefix string, written []string)
 	t.choice(r.Choice)
 	t.row("Weights", describeWeights(p.Settings))
 	t.row("Beam", r.Beam)
+	t.response(p)
 	t.row("Dirty peak", sky.Flux(r.Dirty.Peak()).String()+"/beam")
 	t.row()
 	if len(r.Reconstructions) > 0 {

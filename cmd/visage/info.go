@@ -37,6 +37,7 @@ func newInfoCommand() *cobra.Command {
 	cmd.Flags().String("plot", "", "PNG file to write, with the uv coverage and the amplitude against baseline length")
 	cmd.Flags().Bool("overwrite", false, "replace an existing plot")
 	addSelectionFlags(cmd, &selection)
+	addMosaicFlags(cmd, &selection)
 	addPresetFlag(cmd)
 	addOptionFlags(cmd, new(imaging.DefaultSettings()), "size", "cell", "weight", "robust", "taper")
 	return cmd

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/visage/visage/primarybeam"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 	_ "github.com/visage/visage/uvdata/all" // the file formats
@@ -42,6 +43,18 @@ func addSelectionFlags(cmd *cobra.Command, selection *uvdata.Selection) {
 	flags.Func("phase-centre", "`RA,DEC` of a table that does not say, such as 12h30m49.42s,+12d23m28.0s", func(text string) error {
 		centre, err := sky.ParseDirection(text)
 		selection.PhaseCentre = &centre
+		return err
+	})
+}
+
+// addMosaicFlags follows addSelectionFlags in the commands that make images.
+func addMosaicFlags(cmd *cobra.Command, selection *uvdata.Selection) {
+	selection.Mosaic = true
+	flags := cmd.Flags()
+	flags.Lookup("field").Usage = "ID or name of the field, or a mosaic's, such as 3-25 or 'NGC4038*' (default all)"
+	flags.StringVar(&selection.Shift, "shift", "", "centre the image on RA,DEC, or move it by EAST,NORTH, such as 12arcsec,-3arcsec")
+	flags.Func("primary-beam", "`model` of every dish: none, "+primarybeam.Choices+" (default by telescope)", func(text string) (err error) {
+		selection.PrimaryBeam, err = primarybeam.Parse(text)
 		return err
 	})
 }

@@ -29,7 +29,7 @@ type facet struct {
 	anchor r3.Vec      // l, m and n−1 of the middle pixel
 
 	// A facet that fits the memory budget keeps its gain and operator; others make them for each use.
-	kept bool
+	kept     bool
 	gain     *sky.Image
 	operator *gridding.Operator
 

@@ -264,7 +264,9 @@ func (o *Operator) sum(ctx context.Context, image func(k int) (*sky.Image, error
 	return sum, nil
 }
 
-func vector(values []float32) blas32.Vector { return blas32.Vector{N: len(values), Inc: 1, Data: values} }
+func vector(values []float32) blas32.Vector {
+	return blas32.Vector{N: len(values), Inc: 1, Data: values}
+}
 
 // each calls work for first ≤ k < end on all cores, and returns the first error.
 func each(ctx context.Context, first, end int, work func(k int) error) error {

@@ -3,7 +3,6 @@ package mosaic
 import (
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/spatial/r3"
@@ -28,11 +27,10 @@ func Is(data *uvdata.Set) bool {
 	if len(data.Pointings()) > 1 {
 		return true
 	}
-	dishes := data.Dishes()
-	if len(slices.Compact(slices.Clone(dishes))) <= 1 {
+	if len(data.DishKinds()) <= 1 {
 		return false
 	}
-	used := map[primarybeam.Dish]bool{}
+	dishes, used := data.Dishes(), map[primarybeam.Dish]bool{}
 	for _, band := range data.Bands {
 		for _, pair := range rowsByDishes(band.Rows, dishes) {
 			used[pair.dishes[0]], used[pair.dishes[1]] = true, true
