@@ -64,7 +64,7 @@ func runConvert(cmd *cobra.Command, inputs []string, output string, selection uv
 	if err != nil {
 		return err
 	}
-	written, averaging := data, uvdata.Averaging(flags)
+	written, averaging := data, uvdata.Averaging{Time: flags.Time, Channels: flags.Channels}
 	if averaging.Time > 0 || averaging.Channels > 1 {
 		progress.Report("averaging", 0, 1)
 		if written, err = data.Average(averaging); err != nil {
