@@ -80,13 +80,19 @@ func (j *job) deconvolve(ctx context.Context, multiscale bool) (*clean.Result, g
 	}
 	var latest *sky.Image
 	var fit gridding.Fit
-	found, err := clean.Deconvolve(ctx, j.Dirty, psf, func(ctx context.Context, model *sky.Image) (_ *sky.Image, thermal float64, err error) {
-		latest, fit, err = j.operator.Residual(ctx, model)
+	found, err := clean.Deconvolve(ctx, j.Response.padded(j.Dirty), psf, func(ctx context.Context, model *sky.Image) (_ *sky.Image, thermal float64, err error) {
+		if latest, fit, err = j.operator.Residual(ctx, model); err == nil {
+			latest = j.Response.padded(latest)
+		}
 		return latest, j.operator.Noise() * math.Sqrt(fit.Reduced()), err
 	}, settings, j.progress)
-	if err == nil && found.Residual != latest {
+	if err != nil {
+		return nil, gridding.Fit{}, err
+	}
+	if found.Residual != latest {
 		fit, err = j.operator.Fit(ctx, found.Model)
 	}
+	found.Residual = j.Response.outside(found.Residual, 0)
 	return found, fit, err
 }
 

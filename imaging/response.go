@@ -3,10 +3,13 @@ package imaging
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 
+	"github.com/visage/visage/clean"
 	"github.com/visage/visage/gridding"
 	"github.com/visage/visage/imaging/mosaic"
 	"github.com/visage/visage/internal/parallel"
+	"github.com/visage/visage/internal/robust"
 	"github.com/visage/visage/sky"
 )
 
@@ -53,20 +56,39 @@ func (r *Response) Flux(model *sky.Image) (flux sky.Flux) {
 	return flux
 }
 
-// blanked returns an image that is blank outside a mosaic. The response may be nil.
-func (r *Response) blanked(image *sky.Image) *sky.Image {
+// The methods from here on leave an image as it is unless the response, which
+// may be nil, is a mosaic's.
+
+// outside returns an image with one value beyond the mosaic's edge.
+func (r *Response) outside(image *sky.Image, beyond float32) *sky.Image {
 	if !r.ofMosaic() {
 		return image
 	}
 	return r.apply(image, func(value, response float32) float32 {
 		if response == 0 {
-			return float32(math.NaN())
+			return beyond
 		}
 		return value
 	})
 }
 
-// intrinsic returns all of the sky that a mosaic's model stands for, and any other model as it is.
+// padded returns an image with as much noise beyond the mosaic's edge as within.
+// CLEAN measures the noise on all pixels, and empty ones would send it too deep.
+func (r *Response) padded(image *sky.Image) *sky.Image {
+	if !r.ofMosaic() {
+		return image
+	}
+	out, span := image.Clone(), float32(4*clean.Noise(image)/robust.SigmaPerMAD)
+	random := rand.New(rand.NewPCG(1, 1))
+	for i, response := range r.Pix {
+		if response == 0 {
+			out.Pix[i] = span * (random.Float32() - 0.5)
+		}
+	}
+	return out
+}
+
+// intrinsic returns all of the sky that a model stands for.
 func (r *Response) intrinsic(model *sky.Image) *sky.Image {
 	if !r.ofMosaic() {
 		return model
@@ -88,6 +110,9 @@ func (r *Response) apparent(model *sky.Image) *sky.Image {
 }
 
 func (r *Response) ofMosaic() bool { return r != nil && r.Mosaic }
+
+// blanked returns an image that is blank beyond the mosaic's edge.
+func (r *Response) blanked(image *sky.Image) *sky.Image { return r.outside(image, float32(math.NaN())) }
 
 func (r *Response) apply(image *sky.Image, change func(value, response float32) float32) *sky.Image {
 	out := sky.NewImage(image.Grid)
