@@ -16,6 +16,12 @@ circular-beam: false # restore with a round beam of the fitted one's area
 primary-beam-limit: 0.2 # corrected images are blank where the primary beam is below this
 accuracy: 1e-4      # relative error of gridding, from 1e-2 to 1e-5
 
+# --- Cubes and polarisation ---
+stokes: I           # any of I, Q, U and V, such as IQUV
+channels-out: 1     # planes along the spectral axis: a number, or all for one a channel
+rest-frequency: auto # of the line, for a cube's velocities, such as 1420.405752MHz; auto is the file's
+common-beam: false  # smooth all channels to one beam; otherwise each has its own, in a BEAMS table
+
 # --- CLEAN ---
 niter: 1000000      # most components
 gain: 0.1           # share of the peak that each component takes

@@ -42,6 +42,9 @@ func (h *Header) meta() Meta {
 		if axis := h.Axis(n); axis.Type == "FREQ" {
 			hertz := cmp.Or(map[string]float64{"KHZ": 1e3, "MHZ": 1e6, "GHZ": 1e9}[axis.Unit], 1)
 			meta.Frequency, meta.Bandwidth = axis.At(0)*hertz, axis.Step*hertz
+		} else if axis.Type == "VRAD" {
+			light := speedOfLight / cmp.Or(map[string]float64{"KM/S": 1e3, "KM S-1": 1e3}[axis.Unit], 1)
+			meta.Frequency, meta.Bandwidth = meta.RestFrequency*(1-axis.At(0)/light), -meta.RestFrequency*axis.Step/light
 		}
 	}
 	return meta

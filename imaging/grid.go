@@ -1,6 +1,7 @@
 package imaging
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -18,13 +19,15 @@ const (
 	marginShare, marginFringes = 0.2, 6
 )
 
+const blankReason, maskReason = "a quick look found no emission", "as in the mask"
+
 // chooseGrid sets the job's coverage, mask and Choice.
 func (j *job) chooseGrid(ctx context.Context) (err error) {
 	if j.coverage, err = measureCoverage(j.data); err != nil {
 		return err
 	}
 	s := j.settings
-	j.Grid = sky.Grid{Width: s.Size, Height: s.Size, Cell: s.Cell}
+	j.Grid = cmp.Or(s.cube.grid, sky.Grid{Width: s.Size, Height: s.Size, Cell: s.Cell})
 	var mask drawMask
 	if s.Mask != "" {
 		if mask, err = j.readMask(); err != nil {
@@ -58,7 +61,7 @@ func (j *job) chooseSize(ctx context.Context) error {
 	side := 2 * (extent*(1+marginShare) + marginFringes*max(1/j.coverage.longest, float64(j.settings.Taper.Major))) / cell
 	j.SizeReason = fmt.Sprintf("emission reaches %s from the centre", sky.Angle(extent))
 	if extent == 0 {
-		side, j.SizeReason = blankSize, "a quick look found no emission"
+		side, j.SizeReason = blankSize, blankReason
 	}
 	if side > 2*limit/cell {
 		side, j.SizeReason = 2*limit/cell, "bounded by "+cause

@@ -99,10 +99,10 @@ func (j *job) imageMask(cube *fits.Cube) (drawMask, error) {
 	middle, ok := cube.Locate(float64(plane.Width/2), float64(plane.Height/2))
 	centred := ok && centre.SameFrame(middle) && centre.Separation(middle).In(plane.Cell) <= maskTolerance
 	if centred && j.Grid.Cell == 0 && (j.Grid.Width == 0 || j.Grid.Width == plane.Width) && plane.Cell <= 2*j.coverage.cell() {
-		j.Grid.Cell, j.CellReason = plane.Cell, "as in the mask"
+		j.Grid.Cell, j.CellReason = plane.Cell, maskReason
 	}
 	if centred && j.Grid.Width == 0 && math.Abs(j.Grid.Cell.In(plane.Cell)-1) < 1e-4 && min(plane.Width, plane.Height) >= MinSize {
-		j.Grid.Width, j.Grid.Height, j.SizeReason = plane.Width, plane.Height, "as in the mask"
+		j.Grid.Width, j.Grid.Height, j.SizeReason = plane.Width, plane.Height, maskReason
 	}
 	return func() ([]bool, error) { return regridMask(cube, plane, frame, j.Grid, centre), nil }, nil
 }
@@ -111,7 +111,7 @@ func (j *job) imageMask(cube *fits.Cube) (drawMask, error) {
 func (j *job) bareMask(plane *sky.Image) (drawMask, error) {
 	g := &j.Grid
 	if g.Width == 0 {
-		g.Width, g.Height, j.SizeReason = max(MinSize, plane.Width), max(MinSize, plane.Height), "as in the mask"
+		g.Width, g.Height, j.SizeReason = max(MinSize, plane.Width), max(MinSize, plane.Height), maskReason
 	}
 	if plane.Width != g.Width || plane.Height != g.Height {
 		return nil, fmt.Errorf("it has no coordinates and %d×%d pixels, but the image has %d×%d", plane.Width, plane.Height, g.Width, g.Height)

@@ -86,6 +86,13 @@ func productPaths(prefix string, s Settings, response bool) (written, stale []st
 			stale = append(stale, path)
 		}
 	}
+	for name, wanted := range s.spectralProducts() {
+		if path := productPath(prefix, name); wanted {
+			written = append(written, path)
+		} else if isProduct(path, name) {
+			stale = append(stale, path)
+		}
+	}
 	return append(written, productPath(prefix, previewName), productPath(prefix, summaryName)), stale
 }
 

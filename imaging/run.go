@@ -4,6 +4,7 @@ package imaging
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/visage/visage/sky"
@@ -14,6 +15,9 @@ import (
 func Run(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progress) (*Result, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
+	}
+	if s.IsCube() {
+		return nil, errors.New("these settings ask for a cube, which PlanCube makes")
 	}
 	deconvolve, ok := methods[s.Method]
 	if !ok {

@@ -26,6 +26,11 @@ type Settings struct {
 	PrimaryBeamLimit float64   `mapstructure:"primary-beam-limit" help:"corrected images are blank where the primary beam is below this"`
 	Accuracy         float64   `mapstructure:"accuracy" help:"relative error of gridding, from 1e-2 to 1e-5"`
 
+	Stokes        string        `mapstructure:"stokes" help:"Stokes parameters to image, such as I, QU or IQUV"`
+	ChannelsOut   PlaneCount    `mapstructure:"channels-out" help:"planes along the spectral axis: a number, or all for one a channel"`
+	RestFrequency sky.Frequency `mapstructure:"rest-frequency" zero:"auto" help:"of the line, for a cube's velocities, such as 1420.405752MHz"`
+	CommonBeam    bool          `mapstructure:"common-beam" help:"smooth all channels to one beam"`
+
 	Niter         int       `mapstructure:"niter" help:"most CLEAN components"`
 	Gain          float64   `mapstructure:"gain" help:"share of the peak that each component takes"`
 	MGain         float64   `mapstructure:"mgain" help:"share of the peak that each major cycle removes"`
@@ -42,6 +47,8 @@ type Settings struct {
 	Seed          uint64 `mapstructure:"seed" help:"the same seed gives the same image"`
 	Device        string `mapstructure:"device" oneof:"auto cpu cuda" help:"where the network runs"`
 	CUDALibraries string `mapstructure:"cuda-libraries" zero:"auto" help:"folder of NVIDIA's libraries"`
+
+	cube inCube // set for the job of a cube's plane
 }
 
 // Limits on Settings, set above what users bring.
@@ -106,5 +113,5 @@ func (s Settings) Validate() error {
 			return fmt.Errorf("%s is %s, but must be %s", option.Key, option, rule.text)
 		}
 	}
-	return nil
+	return s.checkPlanes()
 }

@@ -32,7 +32,7 @@ func load(ctx context.Context, path string, selection Selection, rows *filter, p
 	defer reader.Close()
 	set, err := read(ctx, reader, selection, rows, progress)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", path, selection.explain(err))
 	}
 	return set, nil
 }
@@ -61,6 +61,10 @@ func Read(ctx context.Context, reader Reader, selection Selection, progress sky.
 }
 
 func read(ctx context.Context, reader Reader, selection Selection, rows *filter, progress sky.Progress) (*Set, error) {
+	reader, err := selection.view(reader)
+	if err != nil {
+		return nil, err
+	}
 	layout := reader.Layout()
 	fields, err := selection.pickFields(layout)
 	if err != nil {

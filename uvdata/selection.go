@@ -35,6 +35,12 @@ type Selection struct {
 	Shift string
 	// PrimaryBeam, unless empty, is the dish of every station.
 	PrimaryBeam primarybeam.Dish
+
+	// Stokes, if Q, U or V, is read in the place of Stokes I.
+	Stokes Product
+	// Between narrows Channels by frequency.
+	Between   FrequencyRange
+	Continuum Continuum
 }
 
 var listItem = regexp.MustCompile(`^\s*(\d{1,9})\s*(?:[-~]\s*(\d{1,9})\s*)?$`)
@@ -92,17 +98,22 @@ type cut struct {
 	hands    []int
 }
 
-// cuts returns what is selected of each setup. One without parallel hands has nothing.
-func (s Selection) cuts(layout *Layout) ([][]cut, error) {
-	windows, err := pick(s.Windows, len(layout.Windows), "spectral window")
-	if err != nil {
-		return nil, err
+// pickChannels returns the selected windows, and channels of the widest of them.
+func (s Selection) pickChannels(layout *Layout) (windows, channels []int, err error) {
+	if windows, err = pick(s.Windows, len(layout.Windows), "spectral window"); err != nil {
+		return nil, nil, err
 	}
 	widest := 0
 	for _, w := range windows {
 		widest = max(widest, len(layout.Windows[w].Freq))
 	}
-	channels, err := pick(s.Channels, widest, "channel")
+	channels, err = pick(s.Channels, widest, "channel")
+	return windows, channels, err
+}
+
+// cuts returns what is selected of each setup. One without parallel hands has nothing.
+func (s Selection) cuts(layout *Layout) ([][]cut, error) {
+	windows, channels, err := s.pickChannels(layout)
 	if err != nil {
 		return nil, err
 	}
@@ -114,13 +125,19 @@ func (s Selection) cuts(layout *Layout) ([][]cut, error) {
 			if _, picked := slices.BinarySearch(windows, w); !picked || hands == nil || count == 0 {
 				continue
 			}
-			freq := make([]float64, count)
-			for c := range freq {
-				if freq[c] = layout.Windows[w].Freq[channels[c]]; setup.Offsets != nil {
-					freq[c] += setup.Offsets[position]
+			part := cut{position: position, window: w, hands: hands}
+			for _, c := range channels[:count] {
+				frequency := layout.Windows[w].Freq[c]
+				if setup.Offsets != nil {
+					frequency += setup.Offsets[position]
+				}
+				if s.Between.Holds(frequency) {
+					part.channels, part.freq = append(part.channels, c), append(part.freq, frequency)
 				}
 			}
-			cuts[i] = append(cuts[i], cut{position, w, channels[:count], freq, hands})
+			if part.channels != nil {
+				cuts[i] = append(cuts[i], part)
+			}
 		}
 	}
 	return cuts, nil

@@ -33,6 +33,7 @@ PREFIX-image.fits and its companions, PREFIX-preview.png and PREFIX-summary.json
 	addOutputFlags(cmd, "prefix of the files to write, such as out/m87")
 	addSelectionFlags(cmd, &selection)
 	addMosaicFlags(cmd, &selection)
+	addContinuumFlags(cmd, &selection.Continuum)
 	addPresetFlag(cmd)
 	addOptionFlags(cmd, new(imaging.DefaultSettings()))
 	return cmd
@@ -55,6 +56,9 @@ func runImage(cmd *cobra.Command, inputs []string, selection uvdata.Selection) e
 		return err
 	}
 
+	if settings.IsCube() {
+		return runCube(cmd, inputs, selection, settings, prefix)
+	}
 	progress, finish := newProgress(cmd)
 	defer finish()
 	data, err := uvdata.LoadAll(cmd.Context(), inputs, selection, progress)

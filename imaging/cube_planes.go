@@ -1,0 +1,136 @@
+package imaging
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/visage/visage/internal/parallel"
+	"github.com/visage/visage/sky"
+	"github.com/visage/visage/uvdata"
+)
+
+// Small planes cannot keep many cores busy, so several run at once, as long as
+// they have no more than these pixels and visibilities between them.
+const concurrentPixels, concurrentSamples = 1 << 24, 1 << 25
+
+// ImagePlanes makes the planes with the given indices, and saves each, whole,
+// as a file in folder. It reads only their channels, and holds only a few
+// planes at a time. A plane's pixels do not depend on which others are made.
+func (c *Cube) ImagePlanes(ctx context.Context, indices []int, folder string, progress sky.Progress) error {
+	indices = slices.Compact(slices.Sorted(slices.Values(indices)))
+	if len(indices) > 0 && (indices[0] < 0 || indices[len(indices)-1] >= c.Planes()) {
+		return fmt.Errorf("the cube's planes are numbered from 0 to %d", c.Planes()-1)
+	}
+	defer func() { c.loaded = batch{} }()
+	var mutex sync.Mutex
+	done, total := 0, len(indices)
+	report := func(more int) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		done += more
+		progress.Report("planes", done, total)
+	}
+	for len(indices) > 0 {
+		stokes, first := c.Plane(indices[0])
+		count, _ := slices.BinarySearch(indices, indices[0]-first+c.batchEnd(first, c.Axis.Planes))
+		_, last := c.Plane(indices[count-1])
+		data, err := c.load(ctx, stokes, first, last+1, progress)
+		if err != nil {
+			return err
+		}
+		report(0)
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(c.concurrency(stokes))
+		for _, index := range indices[:count] {
+			group.Go(func() error {
+				defer report(1)
+				return c.imagePlane(ctx, data, index, folder)
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+		indices = indices[count:]
+	}
+	return nil
+}
+
+func (c *Cube) concurrency(stokes uvdata.Product) int {
+	if c.Settings.Diffusion() && stokes == uvdata.StokesI { // the sampler fills the device
+		return 1
+	}
+	return max(1, min(parallel.Workers(), concurrentPixels/c.Grid.Len(), concurrentSamples/slices.Max(c.Samples)))
+}
+
+// imagePlane takes a plane's channels from data, which may be nil. A plane with none is blank.
+func (c *Cube) imagePlane(ctx context.Context, data *uvdata.Set, index int, folder string) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	_, channel := c.Plane(index)
+	p := &plane{Version: planeVersion, Index: index, Grid: c.Grid}
+	if data != nil {
+		data, _ = data.Between(c.Axis.Range(channel, channel+1))
+	}
+	if data == nil || len(data.Bands) == 0 {
+		return p.save(folder)
+	}
+	s := c.planeSettings(index)
+	result, err := Run(ctx, data, s, nil)
+	if err != nil {
+		return c.fail(fmt.Errorf("%s: %w", c.planeName(index), err))
+	}
+	summary := Products{Data: data, Settings: s, Result: result}.Summary()
+	p.Summary = PlaneSummary{
+		Visibilities: data.Counts.Usable, MeanFrequency: meanFrequency(data), DirtyPeak: summary.DirtyPeak,
+		FittedBeam: summary.FittedBeam, Methods: summary.Methods,
+	}
+	p.Beam, p.Warnings = result.Beam, result.Warnings
+	for _, product := range imageProducts {
+		if product.depth > c.depth() {
+			continue
+		}
+		if image, beam := product.pick(result); image != nil {
+			if image != result.PSF && beam != (sky.Beam{}) {
+				image = result.Response.blanked(image)
+			}
+			p.add(product.name, image, beam)
+		}
+	}
+	if result.Response != nil {
+		p.add(responseName, result.Response.Image, sky.Beam{})
+	}
+	return p.save(folder)
+}
+
+// depth is that of the products: the prior serves Stokes I alone.
+func (c *Cube) depth() depth { return c.planeSettings(0).depth() }
+
+func (c *Cube) planeSettings(index int) Settings {
+	s := c.Settings
+	stokes, channel := c.Plane(index)
+	s.Stokes, s.ChannelsOut, s.CommonBeam = "I", 1, false
+	s.Seed += uint64(channel) // or the samples' errors would line up along the spectrum
+	s.cube = inCube{grid: c.Grid, signed: stokes != uvdata.StokesI || c.Selection.Continuum.Channels != ""}
+	if s.Diffusion() && stokes != uvdata.StokesI {
+		s.Method = "multiscale"
+	}
+	return s
+}
+
+// meanFrequency is that of the samples, under their noise weights.
+func meanFrequency(data *uvdata.Set) float64 {
+	var sum, weights float64
+	for _, band := range data.Bands {
+		for row := range slices.Chunk(band.Weight, len(band.Freq)) {
+			for c, weight := range row {
+				sum, weights = sum+float64(weight)*band.Freq[c], weights+float64(weight)
+			}
+		}
+	}
+	return sum / weights
+}

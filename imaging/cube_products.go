@@ -1,0 +1,181 @@
+package imaging
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/visage/visage/clean"
+	"github.com/visage/visage/fits"
+	"github.com/visage/visage/internal/atomicfile"
+	"github.com/visage/visage/sky"
+	"github.com/visage/visage/uvdata"
+)
+
+// assembly is a cube whose planes are all on disk.
+type assembly struct {
+	*Cube
+	planes []*plane
+	beams  []sky.Beam // of each plane's restored images, in the products
+}
+
+// Paths is ProductPaths for the cube, with any ResponsePaths.
+func (c *Cube) Paths(prefix string) (written, stale []string) {
+	s := c.Settings
+	s.Method = c.planeSettings(0).Method
+	return productPaths(prefix, s, c.Dishes != nil)
+}
+
+// Assemble writes the products under prefix, as Products.Write does, from the
+// planes that ImagePlanes left in folder. It needs neither the inputs nor more
+// than a few planes in memory.
+func (c *Cube) Assemble(ctx context.Context, folder, prefix string, overwrite bool) (*CubeSummary, error) {
+	written, stale := c.Paths(prefix)
+	if err := atomicfile.Check(overwrite, slices.Concat(written, stale)...); err != nil {
+		return nil, err
+	}
+	a := &assembly{Cube: c, planes: make([]*plane, c.Planes())}
+	for index := range a.planes {
+		var err error
+		if a.planes[index], err = c.openPlane(folder, index); err != nil {
+			return nil, err
+		}
+	}
+	if !slices.ContainsFunc(a.planes, (*plane).hasData) {
+		return nil, errors.New("every plane of the cube is blank; check the flags and the selection")
+	}
+	a.chooseBeams()
+	summary := a.summary()
+
+	files := atomicfile.Group{Overwrite: overwrite}
+	defer files.Discard()
+	writers, writing := errgroup.WithContext(ctx)
+	for _, path := range written {
+		writers.Go(func() error {
+			return files.Stage(path, func(w io.Writer) error {
+				return a.write(writing, w, strings.TrimPrefix(path, productPath(prefix, "")), summary)
+			})
+		})
+	}
+	if err := writers.Wait(); err != nil {
+		return nil, err
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	files.Remove(stale...)
+	return summary, files.Commit()
+}
+
+func (p *plane) hasData() bool { return len(p.Layers) > 0 }
+
+// chooseBeams gives all Stokes parameters of a channel one beam, so that their
+// ratios mean something, and all channels one if the settings ask for that.
+func (a *assembly) chooseBeams() {
+	groups := a.Axis.Planes
+	if a.Settings.CommonBeam {
+		groups = 1
+	}
+	own, common := make([][]sky.Beam, groups), make([]sky.Beam, groups)
+	for index, p := range a.planes {
+		if p.hasData() {
+			own[index%groups] = append(own[index%groups], p.Beam)
+		}
+	}
+	for group := range common {
+		common[group] = sky.CommonBeam(own[group]...)
+	}
+	for index := range a.planes {
+		a.beams = append(a.beams, common[index%groups])
+	}
+	fillBeams(a.beams)
+}
+
+// fillBeams gives each blank plane a neighbour's beam, since readers refuse one of no size.
+func fillBeams(beams []sky.Beam) {
+	known := slices.IndexFunc(beams, func(b sky.Beam) bool { return b != sky.Beam{} })
+	for i := 0; known >= 0 && i < len(beams); i++ {
+		if beams[i] != (sky.Beam{}) {
+			known = i
+		}
+		beams[i] = beams[known]
+	}
+}
+
+func (a *assembly) write(ctx context.Context, w io.Writer, product string, summary *CubeSummary) error {
+	switch product {
+	case summaryName:
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(summary)
+	case previewName:
+		figure, err := a.preview()
+		if err != nil {
+			return err
+		}
+		return figure.WritePNG(w)
+	case polarisedName, angleName:
+		return a.writePolarisation(ctx, w, product)
+	}
+	shape, meta := a.header(product, a.Stokes)
+	if shape.Beams = a.beamsOf(product); shape.Beams[0] != (sky.Beam{}) {
+		meta.Unit = fits.JyPerBeam
+	} else if product != responseName {
+		meta.Unit = fits.JyPerPixel
+	}
+	// The correction comes after any smoothing, which wants the noise flat and no blank rim.
+	image, source := sky.NewImage(a.Grid), strings.Replace(product, "-pb.", ".", 1)
+	var response *Response
+	if source != product {
+		response = &Response{Image: sky.NewImage(a.Grid), Limit: a.Settings.PrimaryBeamLimit}
+	}
+	return fits.StreamCube(w, shape, meta, func(index int) (*sky.Image, error) {
+		if err := errors.Join(ctx.Err(), a.read(image, source, index)); err != nil || response == nil {
+			return image, err
+		}
+		err := a.read(response.Image, responseName, index)
+		return response.Correct(image), err
+	})
+}
+
+func (c *Cube) header(product string, stokes []uvdata.Product) (fits.CubeShape, fits.Meta) {
+	shape, meta := fits.CubeShape{Grid: c.Grid, Channels: c.Axis.Planes, Velocity: c.HasVelocities()}, c.Meta
+	for _, parameter := range stokes {
+		shape.Stokes = append(shape.Stokes, int(parameter))
+	}
+	meta.History = slices.Concat([]string{productStamp(product)}, meta.History, []string{"imaged by: " + c.planeSettings(0).Method})
+	return shape, meta
+}
+
+// isRestored tells the products that carry the restoring beam from those with the fitted one.
+func isRestored(product string) bool { return strings.Contains(product, "image") }
+
+func (a *assembly) beamsOf(product string) []sky.Beam {
+	if isRestored(product) {
+		return a.beams
+	}
+	beams := make([]sky.Beam, len(a.planes))
+	for index, p := range a.planes {
+		if layer := p.find(product); layer >= 0 {
+			beams[index] = p.Layers[layer].Beam
+		}
+	}
+	fillBeams(beams)
+	return beams
+}
+
+// read fills image with a plane as the product holds it.
+func (a *assembly) read(image *sky.Image, product string, index int) error {
+	p := a.planes[index]
+	layer := p.find(product)
+	err := p.read(image, layer)
+	if err == nil && layer >= 0 && isRestored(product) {
+		clean.Smooth(image, p.Beam, a.beams[index])
+	}
+	return err
+}
