@@ -91,7 +91,7 @@ type HeldOut struct {
 
 // Compare runs several methods on data, which it does not change. It ignores s.Method.
 func Compare(ctx context.Context, data *uvdata.Set, s Settings, contest Contest, progress sky.Progress) (*Comparison, error) {
-	if err := cmp.Or(s.Validate(), contest.Validate()); err != nil {
+	if err := cmp.Or(s.Validate(), s.checkPlain(), contest.Validate()); err != nil {
 		return nil, err
 	}
 	j, truth, err := newContestJob(ctx, data, s, contest.Truth, progress)

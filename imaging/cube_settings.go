@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -67,6 +68,19 @@ func (s Settings) spectralProducts() iter.Seq2[string, bool] {
 	return func(yield func(string, bool) bool) {
 		_ = yield(polarisedName, s.hasLinearPolarisation()) && yield(angleName, s.hasLinearPolarisation())
 	}
+}
+
+// IsSpectralKey reports whether a key of Settings is about cubes, sub-bands or
+// their products, and so means nothing to Compare.
+func IsSpectralKey(key string) bool {
+	return slices.Contains([]string{"stokes", "channels-out", "rest-frequency", "common-beam"}, key)
+}
+
+func (s Settings) checkPlain() error {
+	if s.IsCube() || s.dividesBand() {
+		return errors.New("methods are compared on one image of Stokes I: leave stokes and channels-out at their defaults")
+	}
+	return nil
 }
 
 // checkPlanes refuses the settings of cubes that cannot work, alone or together.

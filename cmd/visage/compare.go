@@ -56,7 +56,7 @@ a page with the images and residuals side by side.`,
 	for _, option := range options.Of(&defaults) {
 		keys = append(keys, option.Key)
 	}
-	addOptionFlags(cmd, &defaults, slices.DeleteFunc(keys, func(key string) bool { return key == "method" })...)
+	addOptionFlags(cmd, &defaults, slices.DeleteFunc(keys, func(key string) bool { return key == "method" || imaging.IsSpectralKey(key) })...)
 	return cmd
 }
 
