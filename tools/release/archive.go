@@ -53,7 +53,7 @@ var licenceName = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice|unlicense)
 // addLicences adds the terms of Go and of each module that the program holds.
 func (a *archive) addLicences(ctx context.Context, env []string) error {
 	modules, err := output(ctx, env, "go", "list", "-deps", "-f",
-		`{{if .Standard}}go {{.Root}}{{else if not .Module.Main}}{{.Module.Path}} {{.Module.Dir}}{{end}}`, "./cmd/visage")
+		`{{if eq .ImportPath "runtime"}}go {{.Root}}{{else if and .Module (not .Module.Main)}}{{.Module.Path}} {{.Module.Dir}}{{end}}`, "./cmd/visage")
 	slices.Sort(modules)
 	for _, line := range slices.Compact(modules) {
 		module, folder, _ := strings.Cut(line, " ")
