@@ -93,7 +93,7 @@ func Open(path string, facts, defaults Facts, job any, replace bool) (*Folder, e
 		if difference != "" && !replace {
 			return false, fmt.Errorf("%s holds parts of another job, in which %s: repeat that job, or give --overwrite to start again", path, difference)
 		}
-		if difference == "" {
+		if difference == "" && f.manifest.ID != stored.ID { // an older release made it
 			f.manifest.ID = stored.ID
 		}
 		return difference == "", nil
