@@ -49,13 +49,14 @@ a page with the images and residuals side by side.`,
 		return err
 	})
 	addSelectionFlags(cmd, &flags.selection)
+	addMosaicFlags(cmd, &flags.selection)
 	addPresetFlag(cmd)
 	defaults := imaging.DefaultSettings()
 	var keys []string
 	for _, option := range options.Of(&defaults) {
 		keys = append(keys, option.Key)
 	}
-	addOptionFlags(cmd, &defaults, slices.DeleteFunc(keys, func(key string) bool { return key == "method" })...)
+	addOptionFlags(cmd, &defaults, slices.DeleteFunc(keys, func(key string) bool { return key == "method" || imaging.IsSpectralKey(key) })...)
 	return cmd
 }
 
