@@ -61,8 +61,8 @@ func (j *job) clean(ctx context.Context, name string) (*Reconstruction, error) {
 	return c, nil
 }
 
-// deconvolve runs the major cycles, and returns the fit of their model too.
-func (j *job) deconvolve(ctx context.Context, multiscale bool) (*clean.Result, gridding.Fit, error) {
+// majorCycles deconvolves, and returns the fit of their model too.
+func (j *job) majorCycles(ctx context.Context, multiscale bool) (*clean.Result, gridding.Fit, error) {
 	s := j.settings
 	settings := clean.Settings{
 		MaxComponents: s.Niter, Gain: s.Gain, MajorGain: s.MGain,
@@ -81,7 +81,7 @@ func (j *job) deconvolve(ctx context.Context, multiscale bool) (*clean.Result, g
 	var latest *sky.Image
 	var fit gridding.Fit
 	found, err := clean.Deconvolve(ctx, j.Response.padded(j.Dirty), psf, func(ctx context.Context, model *sky.Image) (_ *sky.Image, thermal float64, err error) {
-		if latest, fit, err = j.operator.Residual(ctx, model); err == nil {
+		if latest, fit, err = j.majorCycle(ctx, model); err == nil {
 			latest = j.Response.padded(latest)
 		}
 		return latest, j.operator.Noise() * math.Sqrt(fit.Reduced()), err

@@ -54,8 +54,10 @@ func ddrm(ctx context.Context, j *job) error {
 		Prior: &prior.Model, Device: device, Steps: s.Steps,
 		Schedule: diffusion.Schedule(s.Schedule), Seed: s.Seed, Progress: j.progress,
 	}
-	var p posterior
-	err = sampler.Sample(ctx, data, s.Samples, func(sample *sky.Image) { p.samples = append(p.samples, plus(sample, 1, holes)) })
+	p, err := j.drawMissing(ctx, prior.Weights, func(ctx context.Context, first, n int, yield func(*sky.Image)) (mean *sky.Image, err error) {
+		sampler.First = first
+		return nil, sampler.Sample(ctx, data, n, func(sample *sky.Image) { yield(plus(sample, 1, holes)) })
+	})
 	if errors.Is(err, diffusion.ErrOutOfMemory) {
 		j.warn("DDRM cannot run (%v), so the image is CLEAN's, with no error maps", err)
 		return nil

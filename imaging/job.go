@@ -28,6 +28,7 @@ type job struct {
 	mask     []bool          // by pixel: the user's, within a mosaic's edge; nil is everywhere
 	operator operator        // with the imaging weights
 	restorer *clean.Restorer // made by beamRestorer
+	keeper   *keeper         // nil unless the job's steps are stored
 }
 
 func newJob(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progress) (*job, error) {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
@@ -23,11 +24,13 @@ func Run(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progres
 	if !ok {
 		return nil, fmt.Errorf("the method %q is not built into this program", s.Method)
 	}
+	parts, started := s.parts, time.Now()
+	s.parts = nil // they are not those of any job that this one starts
 	j, err := newJob(ctx, data, s, progress)
 	if err != nil {
 		return nil, err
 	}
-	if err := deconvolve(ctx, j); err != nil {
+	if err := j.runKeeping(ctx, deconvolve, parts, started); err != nil {
 		return nil, err
 	}
 	if j.Rejected != nil {

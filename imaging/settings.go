@@ -48,7 +48,8 @@ type Settings struct {
 	Device        string `mapstructure:"device" oneof:"auto cpu cuda" help:"where the network runs"`
 	CUDALibraries string `mapstructure:"cuda-libraries" zero:"auto" help:"folder of NVIDIA's libraries"`
 
-	cube inCube // set for the job of a cube's plane
+	parts *Parts // see With
+	cube  inCube // set for the job of a cube's plane
 }
 
 // Limits on Settings, set above what users bring.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,7 +16,7 @@ import (
 func init() { register(newImageCommand) }
 
 func newImageCommand() *cobra.Command {
-	var selection uvdata.Selection
+	var flags imageFlags
 	cmd := &cobra.Command{
 		Use:   "image INPUT... -o PREFIX",
 		Short: "Make images from calibrated visibilities",
@@ -28,37 +27,26 @@ CLEAN and then the diffusion sampler, and compares the two. It writes
 PREFIX-image.fits and its companions, PREFIX-preview.png and PREFIX-summary.json.`,
 		Example: `  visage image obs.uvfits -o out/m87
   visage image obs.uvfits -o out/m87 --method multiscale --size 1024 --cell 0.1mas`,
-		RunE: func(cmd *cobra.Command, inputs []string) error { return runImage(cmd, inputs, selection) },
+		RunE: func(cmd *cobra.Command, inputs []string) error { return runImage(cmd, inputs, flags) },
 	}
-	addOutputFlags(cmd, "prefix of the files to write, such as out/m87")
-	addSelectionFlags(cmd, &selection)
-	addMosaicFlags(cmd, &selection)
-	addContinuumFlags(cmd, &selection.Continuum)
-	addPresetFlag(cmd)
-	addOptionFlags(cmd, new(imaging.DefaultSettings()))
+	addImageFlags(cmd, &flags)
+	addShardFlag(cmd, &flags.shard)
 	return cmd
 }
 
-func runImage(cmd *cobra.Command, inputs []string, selection uvdata.Selection) error {
-	if len(inputs) == 0 {
-		return usageError(cmd, "give at least one file of visibilities")
-	}
-	prefix, err := prefixFlag(cmd)
-	if err != nil {
-		return err
-	}
-	settings, err := resolve(cmd, imaging.Config.Settings)
-	if err != nil {
-		return err
-	}
-	written, stale := imaging.ProductPaths(prefix, settings)
-	if err := checkOutputs(cmd, slices.Concat(written, stale, imaging.ResponsePaths(prefix, settings)), append([]string{settings.Mask, settings.Prior}, inputs...)); err != nil {
-		return err
-	}
+// addImageFlags adds the flags that image and submit share.
+func addImageFlags(cmd *cobra.Command, flags *imageFlags) {
+	addOutputFlags(cmd, "prefix of the files to write, such as out/m87")
+	addSelectionFlags(cmd, &flags.selection)
+	addMosaicFlags(cmd, &flags.selection)
+	addContinuumFlags(cmd, &flags.selection.Continuum)
+	addPresetFlag(cmd)
+	addOptionFlags(cmd, new(imaging.DefaultSettings()))
+	addJobFlags(cmd, flags)
+}
 
-	if settings.IsCube() {
-		return runCube(cmd, inputs, selection, settings, prefix)
-	}
+// imageOnce makes and writes the one image of a job that is neither a cube nor a survey.
+func imageOnce(cmd *cobra.Command, inputs []string, selection uvdata.Selection, settings imaging.Settings, prefix string) error {
 	progress, finish := newProgress(cmd)
 	defer finish()
 	data, err := uvdata.LoadAll(cmd.Context(), inputs, selection, progress)
@@ -76,7 +64,7 @@ func runImage(cmd *cobra.Command, inputs []string, selection uvdata.Selection) e
 	}
 	finish()
 	printWarnings(cmd, result.Warnings)
-	written, _ = products.Paths(prefix)
+	written, _ := products.Paths(prefix)
 	return printProducts(newTable(cmd.OutOrStdout()), products, prefix, written)
 }
 

@@ -129,7 +129,9 @@ func parse(field reflect.Value, text string) error {
 		return unmarshaler.UnmarshalText([]byte(text))
 	}
 	if duration, ok := field.Addr().Interface().(*time.Duration); ok {
-		return parseDuration(duration, text)
+		parsed, err := ParseDuration(text)
+		*duration = parsed
+		return err
 	}
 	switch field.Kind() {
 	case reflect.String:
@@ -154,11 +156,13 @@ func parse(field reflect.Value, text string) error {
 	return nil
 }
 
-func parseDuration(duration *time.Duration, text string) (err error) {
-	if *duration, err = time.ParseDuration(strings.NewReplacer(" ", "", "min", "m").Replace(strings.ToLower(text))); err != nil {
-		return fmt.Errorf("%q is not a time with a unit, such as 30s, 10min or 1.5h", text)
+// ParseDuration reads a time such as 30s or 1h30min.
+func ParseDuration(text string) (time.Duration, error) {
+	duration, err := time.ParseDuration(strings.NewReplacer(" ", "", "min", "m").Replace(strings.ToLower(text)))
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a time with a unit, such as 30s, 10min or 1.5h", text)
 	}
-	return nil
+	return duration, nil
 }
 
 func parseNumber(field reflect.Value, text string) error {

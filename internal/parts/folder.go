@@ -89,7 +89,7 @@ func Open(path string, facts, defaults Facts, job any, replace bool) (*Folder, e
 		} else if err != nil {
 			return false, err
 		}
-		difference := facts.difference(stored.Facts, defaults)
+		difference := facts.Difference(stored.Facts, defaults)
 		if difference != "" && !replace {
 			return false, fmt.Errorf("%s holds parts of another job, in which %s: repeat that job, or give --overwrite to start again", path, difference)
 		}
@@ -113,7 +113,13 @@ func Open(path string, facts, defaults Facts, job any, replace bool) (*Folder, e
 	return f, err
 }
 
-func (facts Facts) difference(stored, defaults Facts) string {
+// Reopen returns the job that a folder holds, and never rewrites its manifest.
+func Reopen(path string, stored Manifest) *Folder {
+	return &Folder{path: path, manifest: stored, resumed: true, claim: func() error { return nil }}
+}
+
+// Difference describes the first fact that is not as stored, or is empty.
+func (facts Facts) Difference(stored, defaults Facts) string {
 	before := Facts{}
 	maps.Copy(before, defaults)
 	maps.Copy(before, stored)
@@ -133,6 +139,12 @@ func (f *Folder) Resumed() bool { return f.resumed }
 
 // Claim makes the folder this job's. Save does so too.
 func (f *Folder) Claim() error { return f.claim() }
+
+// Holds reports whether the folder holds this job now.
+func (f *Folder) Holds() bool {
+	stored, err := ReadManifest(f.path)
+	return err == nil && stored.ID == f.manifest.ID
+}
 
 // Remove deletes the job, or the one that it replaces, and the folder unless
 // something else lies there.

@@ -80,3 +80,7 @@ func (f *Folder) Load(name string, value any) (bool, error) {
 
 // Delete removes a part, or all whose names go on from name with a slash.
 func (f *Folder) Delete(name string) error { return os.RemoveAll(f.partPath(name)) }
+
+// Subfolder returns the path of a folder of this job's, for parts that have a
+// format of their own. Call Claim before writing there.
+func (f *Folder) Subfolder(name string) string { return f.partPath(name) }

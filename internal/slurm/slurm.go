@@ -11,9 +11,6 @@ import (
 	"text/template"
 )
 
-// MaxTasks is the highest index that Slurm's default MaxArraySize allows.
-const MaxTasks = 1000
-
 // Job is what to submit. Each string reaches its program as one argument, whatever it holds.
 type Job struct {
 	Name         string

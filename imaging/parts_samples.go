@@ -1,0 +1,111 @@
+package imaging
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/visage/visage/sky"
+)
+
+// drawFunc hands n samples to yield, from number first on. It returns the
+// posterior mean if the method computes that apart from them.
+type drawFunc func(ctx context.Context, first, n int, yield func(*sky.Image)) (mean *sky.Image, err error)
+
+func sampleName(number int) string { return fmt.Sprintf("sample-%04d", number+1) }
+
+// drawMissing returns the posterior, and draws only the samples that are not
+// stored. A shard draws its share of those, and returns ErrShardDone.
+func (j *job) drawMissing(ctx context.Context, weights []float32, draw drawFunc) (posterior, error) {
+	d := &drawing{job: j, draw: draw, network: sync.OnceValue(func() string { return digest(weights) })}
+	d.samples = make([]*sky.Image, j.settings.Samples)
+	missing, err := d.recallAll()
+	if err != nil {
+		return posterior{}, err
+	}
+	for len(missing) > 0 {
+		n := 1
+		for n < len(missing) && missing[n] == missing[0]+n {
+			n++
+		}
+		if err := d.drawRun(ctx, missing[0], n); err != nil {
+			return posterior{}, err
+		}
+		missing = missing[n:]
+	}
+	if j.keeper != nil && j.keeper.isShard() {
+		return posterior{}, ErrShardDone
+	}
+	if !d.hasMean { // a kill came between the last sample and the mean
+		d.mean, err = draw(ctx, 0, 1, func(*sky.Image) {})
+	}
+	return d.posterior, err
+}
+
+type drawing struct {
+	posterior
+	job     *job
+	draw    drawFunc
+	network func() string
+	hasMean bool // it is known, though it may be nil
+}
+
+func (d *drawing) recall(name string) (image *sky.Image, found bool, err error) {
+	s, err := d.job.recall(name)
+	if s == nil {
+		return nil, false, err
+	}
+	if s.Network != d.network() {
+		return nil, false, fmt.Errorf("the samples in %s are of another prior: use the visage that drew them, or remove that folder to start again", d.job.keeper.Path())
+	}
+	return s.Image, true, nil
+}
+
+func (d *drawing) keep(name string, image *sky.Image) error {
+	if !d.job.keeper.isKeeping() {
+		return nil
+	}
+	return d.job.keep(name, step{Image: image, Network: d.network()})
+}
+
+// recallAll takes up what is stored, and returns the numbers of the samples left to draw.
+func (d *drawing) recallAll() (missing []int, err error) {
+	k := cmp.Or(d.job.keeper, &keeper{Parts: &Parts{}})
+	for number := range d.samples {
+		if !k.shard.holds(number, len(d.samples)) {
+			continue
+		}
+		var found bool
+		if d.samples[number], found, err = d.recall(sampleName(number)); err != nil {
+			return nil, err
+		} else if !found {
+			missing = append(missing, number)
+		}
+	}
+	if k.merging && missing != nil { // they were there, but damaged
+		return nil, cmp.Or(k.checkComplete(""), fmt.Errorf("%s changed during the merge: run that again", k.Path()))
+	}
+	d.mean, d.hasMean, err = d.recall(meanName)
+	return missing, err
+}
+
+func (d *drawing) drawRun(ctx context.Context, first, n int) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var failure error
+	next := first
+	mean, err := d.draw(ctx, first, n, func(sample *sky.Image) {
+		if d.samples[next] = sample; failure == nil {
+			failure = d.keep(sampleName(next), sample)
+		}
+		if next++; failure != nil {
+			cancel()
+		}
+	})
+	if err = cmp.Or(failure, err); err != nil {
+		return err
+	}
+	d.mean, d.hasMean = mean, true
+	return d.keep(meanName, mean)
+}
