@@ -11,12 +11,19 @@ import (
 type group struct {
 	steps   []int32   // of each plane; see wTerm
 	weights []float32 // see wTerm.weightTable
-	jobs    []job     // job i owns patch i
+	jobs    [][]job   // by batch; no two in one batch share a patch
+	patches []int     // the tile of each
 	columns []column  // the strips of v that the patches touch, in order
+
+	patchesOf map[int][]int // by tile, while the jobs are added
 }
 
-// job is a range of samples in one tile.
-type job struct{ tile, lo, hi int }
+// job is some runs in one tile.
+type job struct {
+	runs  []run
+	patch int
+	first bool // no earlier job has its patch
+}
 
 // column lists the parts of patches that lie in one strip of v.
 type column struct {
@@ -27,24 +34,15 @@ type column struct {
 // piece is a strip of a patch: its place in the first plane, and its first u.
 type piece struct{ offset, u int }
 
-// formGroups hands each group of planes the samples that weigh on it, and drops
-// the groups that get none.
-func (p *Plan) formGroups(tileStarts []int) []group {
-	together, shift := p.lanes/2, p.w.binShift()
+// formGroups sorts the samples, hands each group of planes those that weigh on
+// it, and drops the groups that get none.
+func (p *Plan) formGroups(flagged bool) []group {
+	together := p.lanes / 2
 	groups := make([]group, (p.w.planes()+together-1)/together)
-	for tile := range len(tileStarts) - 1 {
-		start := tileStarts[tile]
-		depths := p.depths[start:tileStarts[tile+1]]
-		if len(depths) == 0 {
-			continue
-		}
-		bin := func(i int) int { return int(depths[i].w >> shift) }
-		firstIn := func(b int) int { return start + sort.Search(len(depths), func(i int) bool { return bin(i) >= b }) }
-		for g := bin(0) / together; g <= (bin(len(depths)-1)+p.w.support-1)/together; g++ {
-			for lo, hi := firstIn(g*together-p.w.support+1), firstIn((g+1)*together); lo < hi; lo += chunkSamples {
-				groups[g].jobs = append(groups[g].jobs, job{tile, lo, min(hi, lo+chunkSamples)})
-			}
-		}
+	for _, chunks := range batchesOf(p.chunks, batchSamples(p.grid.Len())) {
+		b := p.sortBatch(chunks, flagged)
+		p.samples += b.samples
+		p.addJobs(groups, b)
 	}
 	polynomials := p.w.weightPolynomials()
 	parallel.For(len(groups), func(_, i int) {
@@ -53,16 +51,51 @@ func (p *Plan) formGroups(tileStarts []int) []group {
 				g.steps = append(g.steps, p.w.stepsOf(k))
 			}
 			g.weights = p.w.weightTable(i*together, p.lanes, polynomials)
-			g.columns = p.columnsOf(g.jobs)
+			g.columns, g.patchesOf = p.columnsOf(g.patches), nil
 		}
 	})
 	return slices.DeleteFunc(groups, func(g group) bool { return len(g.jobs) == 0 })
 }
 
-func (p *Plan) columnsOf(jobs []job) []column {
+func (p *Plan) addJobs(groups []group, b batch) {
+	together, jobs := p.lanes/2, make([][]job, len(groups))
+	jobRuns := int(chunkSamples * int64(len(b.runs)) / int64(max(1, b.samples)))
+	for tile := range len(b.tileStarts) - 1 {
+		runs := b.runs[b.tileStarts[tile]:b.tileStarts[tile+1]]
+		if len(runs) == 0 {
+			continue
+		}
+		firstIn := func(bin int) int { return sort.Search(len(runs), func(i int) bool { return runs[i].bin() >= bin }) }
+		for g := runs[0].bin() / together; g <= (runs[len(runs)-1].bin()+p.w.support-1)/together; g++ {
+			for k, lo, hi := 0, firstIn(g*together-p.w.support+1), firstIn((g+1)*together); lo < hi; k, lo = k+1, lo+jobRuns {
+				patch, first := groups[g].patch(tile, k)
+				jobs[g] = append(jobs[g], job{runs[lo:min(hi, lo+jobRuns)], patch, first})
+			}
+		}
+	}
+	for g := range groups {
+		if len(jobs[g]) > 0 {
+			groups[g].jobs = append(groups[g].jobs, slices.Clone(jobs[g]))
+		}
+	}
+}
+
+// patch returns the k-th patch of a tile, which it adds if that is new.
+func (g *group) patch(tile, k int) (patch int, added bool) {
+	if known := g.patchesOf[tile]; k < len(known) {
+		return known[k], false
+	}
+	if g.patchesOf == nil {
+		g.patchesOf = map[int][]int{}
+	}
+	g.patchesOf[tile], g.patches = append(g.patchesOf[tile], len(g.patches)), append(g.patches, tile)
+	return len(g.patches) - 1, true
+}
+
+func (p *Plan) columnsOf(patches []int) []column {
 	columns := make([]column, p.sizeV/p.lanes)
-	for i, j := range jobs {
-		u, v := j.tile%p.tilesU()*tileSide, j.tile/p.tilesU()*tileSide
+	for i, tile := range patches {
+		u, v := tile%p.tilesU()*tileSide, tile/p.tilesU()*tileSide
 		for s := range p.patchStrips() {
 			strip := (v/p.lanes + s) % len(columns)
 			columns[strip].strip = strip

@@ -6,6 +6,7 @@ import (
 
 	"github.com/visage/visage/internal/fft"
 	"github.com/visage/visage/internal/simd"
+	"github.com/visage/visage/uvdata"
 )
 
 //go:generate go run ./gen
@@ -14,18 +15,22 @@ import (
 // complex number for each plane of a group.
 type kernels struct {
 	lanes int
-	// placeRows fills a place for each row and frequency; see frame.
-	placeRows func(places *uint64, rows [][4]float64, freq []float64, shift, scale *[4]float64)
-	// prefetch starts loading base + size·source/2 for n samples, whose depths start at source.
-	prefetch func(base uintptr, size int, source *uint32, n int)
+	// keyRows gives each frequency of n rows a key: the tile along u and v and the
+	// bin, in 16 bits each. Here and below, a struct is passed as the address of a field.
+	keyRows func(keys []uint64, rows *float64, n int, freq []float64, frame *float64, binShift int)
+	// dropKeys marks the keys whose weights are not positive.
+	dropKeys func(keys []uint64, weights []float32)
+	// load fills a block for spreading, and aim for gathering. They place samples
+	// just as keyRows does.
+	load, aim takeFunc
 	// evaluateTaps fills taps for n samples, whose positions start at uv.
 	evaluateTaps func(taps []float32, uv *uint32, n int, polynomials []float32, support int)
-	// evaluateWeights fills a cell for each of n samples, whose depths start at w.
+	// evaluateWeights fills a cell for each of n samples, whose places start at w.
 	evaluateWeights func(cells []float32, w *uint32, n int, table []float32, terms, binShift int)
-	// expand replaces each sample's cell by its conjugate times weight·value.
-	expand func(cells []float32, values []complex64, weights []float32)
-	// contract adds the sum over planes of cell·weight to each sample's value.
-	contract func(values []complex64, cells, weights []float32)
+	// expand replaces each sample's cell by its conjugate times the value.
+	expand func(cells []float32, values []complex64)
+	// contract adds the sum over planes of cell·weight to each sample's target.
+	contract func(targets []*complex64, signs []complex64, cells, weights []float32)
 	// spread adds each sample's cell, times its window, to the tile. gather is
 	// its adjoint, and overwrites the cells. Both are indexed by support.
 	spread, gather [maxSupport + 1]windowFunc
@@ -33,12 +38,14 @@ type kernels struct {
 	// its adjoint, and overwrites those rows of the strip, north after south.
 	addPlane, makePlane screenFunc
 	// correct sets n vectors of dst to scale·src·correction.
-	correct func(dst, src, correction []float32, dstStride, srcStride, correctionStride, n int, scale float32)
+	correct func(dst, src, correction []float32, dstStride, srcStride, n int, scale float32)
 	// add and copy take an even number of vectors.
 	add, copy func(dst, src []float32)
+	*flatKernels
 }
 
 type (
+	takeFunc   func(block, runs *uint32, n int, sources *int64, frame *float64) (samples, used int)
 	windowFunc func(tile, cells, taps []float32, uv [][2]uint32)
 	screenFunc func(canvas, strip []float32, phase []int32, rows [][2]int32, steps int32)
 )
@@ -49,9 +56,10 @@ func activeKernels() *kernels {
 	}
 	p := portable{fft.Lanes()}
 	k := &kernels{
-		lanes: p.lanes, placeRows: p.placeRows, evaluateTaps: p.evaluateTaps, evaluateWeights: p.evaluateWeights, expand: p.expand,
-		contract: p.contract, prefetch: func(uintptr, int, *uint32, int) {}, addPlane: p.addPlane, makePlane: p.makePlane, correct: p.correct,
-		add: p.add, copy: func(dst, src []float32) { copy(dst, src) },
+		lanes: p.lanes, keyRows: p.keyRows, dropKeys: p.dropKeys, load: p.take(false), aim: p.take(true),
+		evaluateTaps: p.evaluateTaps, evaluateWeights: p.evaluateWeights, expand: p.expand,
+		contract: p.contract, addPlane: p.addPlane, makePlane: p.makePlane, correct: p.correct,
+		add: p.add, copy: func(dst, src []float32) { copy(dst, src) }, flatKernels: p.flatKernels(),
 	}
 	for support := minSupport; support <= maxSupport; support++ {
 		k.spread[support], k.gather[support] = p.spread(support), p.gather(support)
@@ -65,16 +73,63 @@ type portable struct{ lanes int }
 // tapStride is the distance between the taps of a sample.
 const tapStride = 2 * blockSamples
 
-func (portable) placeRows(places *uint64, rows [][4]float64, freq []float64, shift, scale *[4]float64) {
-	out := unsafe.Slice(places, 4*len(rows)*len(freq))
-	for r := range rows {
-		for _, f := range freq {
-			for axis := range 3 {
-				turns := rows[r][axis]*f + shift[axis]
-				out[axis] = math.Float64bits((turns-math.Floor(turns))*scale[axis] + 1<<52)
-			}
-			out = out[4:]
+// place returns a sample's fixed-point coordinates. The low word of each is the
+// position within a tile, and the next bits are the tile. The conversions stop
+// the compiler from fusing operations, which it might do in one caller alone.
+func (f *frame) place(row *uvdata.Row, mirrored bool, freq float64) (place [3]uint64) {
+	if mirrored {
+		freq = -freq
+	}
+	for axis, metres := range [3]float64{row.U, row.V, row.W} {
+		turns := float64(metres*f.perMetreHz[axis]*freq) + f.shift[axis]
+		place[axis] = math.Float64bits(float64((turns-math.Floor(turns))*f.scale[axis]) + 1<<52)
+	}
+	return place
+}
+
+func (portable) keyRows(keys []uint64, rows *float64, n int, freq []float64, at *float64, binShift int) {
+	f, all := (*frame)(unsafe.Pointer(at)), unsafe.Slice((*uvdata.Row)(unsafe.Pointer(rows)), n)
+	for r := range all {
+		for c := range freq {
+			p := f.place(&all[r], f.mirrors(&all[r]) != 0, freq[c])
+			keys[r*len(freq)+c] = p[0]>>32&0xffff | p[1]>>32&0xffff<<16 | uint64(uint32(p[2])>>binShift)<<32
 		}
+	}
+}
+
+func (portable) dropKeys(keys []uint64, weights []float32) {
+	for i, weight := range weights {
+		if !(weight > 0) {
+			keys[i] = dropped
+		}
+	}
+}
+
+// element returns the address of base[i].
+func element[T any](base *T, i int64) *T {
+	return (*T)(unsafe.Add(unsafe.Pointer(base), i*int64(unsafe.Sizeof(*base))))
+}
+
+func (portable) take(aim bool) takeFunc {
+	return func(to, from *uint32, n int, sources *int64, at *float64) (samples, used int) {
+		b, runs, f := (*block)(unsafe.Pointer(to)), unsafe.Slice((*run)(unsafe.Pointer(from)), n), (*frame)(unsafe.Pointer(at))
+		for ; used < n && samples <= fullBlock; used++ {
+			r, sign := runs[used], float32(1)
+			if r.mirrored() {
+				sign = -1
+			}
+			s := element((*source)(unsafe.Pointer(sources)), int64(r.band()))
+			for c := int64(r.first()); c < int64(r.first()+r.count()); c, samples = c+1, samples+1 {
+				p, i := f.place(element(s.rows, int64(r.row)), r.mirrored(), *element(s.freq, c)), int64(r.row)*s.channels+c
+				b.uv[samples], b.w[samples] = [2]uint32{uint32(p[0]), uint32(p[1])}, uint32(p[2])
+				if value, weight := element(s.values, i&s.valueMask), *element(s.weights, i&s.weightMask); aim {
+					b.targets[samples], b.values[samples] = value, complex(1, sign)
+				} else {
+					b.values[samples] = complex(weight*real(*value), sign*weight*imag(*value))
+				}
+			}
+		}
+		return samples, used
 	}
 }
 
@@ -95,9 +150,8 @@ func (portable) evaluateTaps(taps []float32, uv *uint32, n int, polynomials []fl
 }
 
 func (p portable) evaluateWeights(cells []float32, w *uint32, n int, table []float32, terms, binShift int) {
-	depths := unsafe.Slice(w, 2*n)
-	for i := range n {
-		t, polynomial := centred(depths[2*i]<<(32-binShift)), table[int(depths[2*i]>>binShift)%binSlots*terms*p.lanes:]
+	for i, depth := range unsafe.Slice(w, n) {
+		t, polynomial := centred(depth<<(32-binShift)), table[int(depth>>binShift)%binSlots*terms*p.lanes:]
 		cell := cells[i*p.lanes:][:p.lanes]
 		clear(cell)
 		for term := range terms {
@@ -108,21 +162,23 @@ func (p portable) evaluateWeights(cells []float32, w *uint32, n int, table []flo
 	}
 }
 
-func (p portable) expand(cells []float32, values []complex64, weights []float32) {
+func (p portable) expand(cells []float32, values []complex64) {
 	for i, value := range values {
-		re, im := weights[i]*real(value), weights[i]*imag(value)
+		re, im := real(value), imag(value)
 		for c := cells[i*p.lanes:][:p.lanes]; len(c) > 1; c = c[2:] {
 			c[0], c[1] = c[0]*re+c[1]*im, c[0]*im-c[1]*re
 		}
 	}
 }
 
-func (p portable) contract(values []complex64, cells, weights []float32) {
-	for i := range values {
+func (p portable) contract(targets []*complex64, signs []complex64, cells, weights []float32) {
+	for i, target := range targets {
+		var re, im float32
 		for at := i * p.lanes; at < (i+1)*p.lanes; at += 2 {
 			c, w := cells[at:at+2], weights[at:at+2]
-			values[i] += complex(c[0]*w[0]-c[1]*w[1], c[0]*w[1]+c[1]*w[0])
+			re, im = re+c[0]*w[0]-c[1]*w[1], im+c[0]*w[1]+c[1]*w[0]
 		}
+		*target += complex(re, im*imag(signs[i]))
 	}
 }
 
@@ -198,10 +254,10 @@ func (p portable) makePlane(canvas, strip []float32, phase []int32, rows [][2]in
 	}
 }
 
-func (p portable) correct(dst, src, correction []float32, dstStride, srcStride, correctionStride, n int, scale float32) {
+func (p portable) correct(dst, src, correction []float32, dstStride, srcStride, n int, scale float32) {
 	for i := range n {
 		to, from := dst[i*dstStride:][:p.lanes], src[i*srcStride:][:p.lanes]
-		for lane, c := range correction[i*correctionStride:][:p.lanes] {
+		for lane, c := range correction[i*p.lanes:][:p.lanes] {
 			to[lane] = from[lane] * scale * c
 		}
 	}

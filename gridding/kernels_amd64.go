@@ -9,10 +9,10 @@ func evaluateTapsAVX2(taps []float32, uv *uint32, n int, polynomials []float32, 
 func evaluateWeightsAVX2(cells []float32, w *uint32, n int, table []float32, terms int, binShift int)
 
 //go:noescape
-func expandAVX2(cells []float32, values []complex64, weights []float32)
+func expandAVX2(cells []float32, values []complex64)
 
 //go:noescape
-func contractAVX2(values []complex64, cells []float32, weights []float32)
+func contractAVX2(targets []*complex64, signs []complex64, cells []float32, weights []float32)
 
 //go:noescape
 func spread3AVX2(tile []float32, cells []float32, taps []float32, uv [][2]uint32)
@@ -57,7 +57,7 @@ func addPlaneAVX2(canvas []float32, strip []float32, phase []int32, rows [][2]in
 func makePlaneAVX2(canvas []float32, strip []float32, phase []int32, rows [][2]int32, steps int32)
 
 //go:noescape
-func correctAVX2(dst []float32, src []float32, correction []float32, dstStride int, srcStride int, correctionStride int, n int, scale float32)
+func correctAVX2(dst []float32, src []float32, correction []float32, dstStride int, srcStride int, n int, scale float32)
 
 //go:noescape
 func addAVX2(dst []float32, src []float32)
@@ -66,10 +66,61 @@ func addAVX2(dst []float32, src []float32)
 func copyAVX2(dst []float32, src []float32)
 
 //go:noescape
-func placeRowsAVX2(places *uint64, rows [][4]float64, freq []float64, shift *[4]float64, scale *[4]float64)
+func keyRowsAVX2(keys []uint64, rows *float64, n int, freq []float64, frame *float64, binShift int)
 
 //go:noescape
-func prefetchAVX2(base uintptr, size int, source *uint32, n int)
+func dropKeysAVX2(keys []uint64, weights []float32)
+
+//go:noescape
+func loadAVX2(block *uint32, runs *uint32, n int, sources *int64, frame *float64) (samples int, used int)
+
+//go:noescape
+func aimAVX2(block *uint32, runs *uint32, n int, sources *int64, frame *float64) (samples int, used int)
+
+//go:noescape
+func flatTapsAVX2(taps []float32, uv *uint32, n int, polynomials []float32, support int)
+
+//go:noescape
+func spreadFlat3AVX2(tile []float32, taps []float32, block *uint32, n int)
+
+//go:noescape
+func gatherFlat3AVX2(tile []float32, taps []float32, block *uint32, n int)
+
+//go:noescape
+func spreadFlat4AVX2(tile []float32, taps []float32, block *uint32, n int)
+
+//go:noescape
+func gatherFlat4AVX2(tile []float32, taps []float32, block *uint32, n int)
+
+//go:noescape
+func spreadFlat5AVX2(tile []float32, taps []float32, block *uint32, n int)
+
+//go:noescape
+func gatherFlat5AVX2(tile []float32, taps []float32, block *uint32, n int)
+
+//go:noescape
+func spreadFlat6AVX2(tile []float32, taps []float32, block *uint32, n int)
+
+//go:noescape
+func gatherFlat6AVX2(tile []float32, taps []float32, block *uint32, n int)
+
+//go:noescape
+func spreadFlat7AVX2(tile []float32, taps []float32, block *uint32, n int)
+
+//go:noescape
+func gatherFlat7AVX2(tile []float32, taps []float32, block *uint32, n int)
+
+//go:noescape
+func spreadFlat8AVX2(tile []float32, taps []float32, block *uint32, n int)
+
+//go:noescape
+func gatherFlat8AVX2(tile []float32, taps []float32, block *uint32, n int)
+
+//go:noescape
+func foldAVX2(tile []float32, patch []float32, offsets *[5]int, rows int, lanes int)
+
+//go:noescape
+func unfoldAVX2(tile []float32, patch []float32, offsets *[5]int, rows int, lanes int)
 
 //go:noescape
 func evaluateTapsAVX512(taps []float32, uv *uint32, n int, polynomials []float32, support int)
@@ -78,10 +129,10 @@ func evaluateTapsAVX512(taps []float32, uv *uint32, n int, polynomials []float32
 func evaluateWeightsAVX512(cells []float32, w *uint32, n int, table []float32, terms int, binShift int)
 
 //go:noescape
-func expandAVX512(cells []float32, values []complex64, weights []float32)
+func expandAVX512(cells []float32, values []complex64)
 
 //go:noescape
-func contractAVX512(values []complex64, cells []float32, weights []float32)
+func contractAVX512(targets []*complex64, signs []complex64, cells []float32, weights []float32)
 
 //go:noescape
 func spread3AVX512(tile []float32, cells []float32, taps []float32, uv [][2]uint32)
@@ -126,7 +177,7 @@ func addPlaneAVX512(canvas []float32, strip []float32, phase []int32, rows [][2]
 func makePlaneAVX512(canvas []float32, strip []float32, phase []int32, rows [][2]int32, steps int32)
 
 //go:noescape
-func correctAVX512(dst []float32, src []float32, correction []float32, dstStride int, srcStride int, correctionStride int, n int, scale float32)
+func correctAVX512(dst []float32, src []float32, correction []float32, dstStride int, srcStride int, n int, scale float32)
 
 //go:noescape
 func addAVX512(dst []float32, src []float32)

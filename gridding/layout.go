@@ -108,11 +108,15 @@ func (l layout) cost(grid sky.Grid, reach extent) float64 {
 	if l.w.bins > 1 {
 		visits = 1 + float64(l.w.support-1)/float64(together)
 	}
+	taps := l.kernel.support * l.kernel.support
+	if l.flat() {
+		taps = l.kernel.support * flatVectors(l.kernel.support)
+	}
 	filled := min(1, 2*reach.v*float64(grid.Cell))
 	if l.w.step == 0 {
 		filled = min(1, reach.v*float64(grid.Cell))
 	}
 	cells := float64(l.sizeV) * (filled*float64(l.sizeU) + float64(grid.Width))
-	return float64(reach.samples)*visits*(perVisit+perTap*float64(l.kernel.support*l.kernel.support)) +
+	return float64(reach.samples)*visits*(perVisit+perTap*float64(taps)) +
 		cells*(perNewCell+float64(l.w.planes())*(perCell+perButterfly*math.Log2(float64(max(l.sizeU, l.sizeV)))))
 }

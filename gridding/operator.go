@@ -12,12 +12,12 @@ import (
 	"github.com/visage/visage/uvdata"
 )
 
-// Operator is a plan with the data and one weighting, both held in the plan's
-// order: what a major cycle needs. Its images are in Jy/beam, and its models in
-// Jy/pixel on the plan's grid. Calls on operators that share a plan take turns.
+// Operator is a plan with the data and one weighting: what a major cycle needs.
+// Its images are in Jy/beam, and its models in Jy/pixel on the plan's grid.
+// Calls on operators that share a plan take turns.
 type Operator struct {
 	*observed
-	weights   []float32
+	weights   [][]float32
 	weightSum float64
 	noise     float64
 }
@@ -25,27 +25,25 @@ type Operator struct {
 // observed is what the weightings of one data set share.
 type observed struct {
 	plan         *Plan
-	vis          []complex64
-	noiseWeights []float32
+	vis          [][]complex64
+	noiseWeights [][]float32
 }
 
-// NewOperator plans for bands on grid, and copies their visibilities. It keeps
-// referring to the bands' rows, frequencies and weights, which must not change.
+// NewOperator plans for bands on grid. It copies none of their data, which must
+// not change while the operator is in use.
 func NewOperator(bands []uvdata.Band, grid sky.Grid, weighting Weighting, options Options) (*Operator, error) {
 	options.Flagged = false
 	plan, err := NewPlan(bands, grid, options)
 	if err != nil {
 		return nil, err
 	}
-	vis, weights := make([][]complex64, len(bands)), make([][]float32, len(bands))
+	data := &observed{plan: plan, vis: make([][]complex64, len(bands)), noiseWeights: make([][]float32, len(bands))}
 	for b, band := range bands {
-		vis[b], weights[b] = band.Vis, band.Weight
+		data.vis[b], data.noiseWeights[b] = band.Vis, band.Weight
 	}
-	if err := errors.Join(checkShape(bands, vis, "visibilities"), checkShape(bands, weights, "weights")); err != nil {
+	if err := errors.Join(checkShape(bands, data.vis, "visibilities"), checkShape(bands, data.noiseWeights, "weights")); err != nil {
 		return nil, err
 	}
-	data := &observed{plan: plan, vis: memory.Make[complex64](plan.Len()), noiseWeights: plan.sortWeights(weights)}
-	plan.sortVisibilities(data.vis, vis)
 	return data.weigh(weighting)
 }
 
@@ -53,22 +51,22 @@ func NewOperator(bands []uvdata.Band, grid sky.Grid, weighting Weighting, option
 // and the data.
 func (o *Operator) Reweighted(weighting Weighting) (*Operator, error) { return o.weigh(weighting) }
 
-func (d *observed) weigh(weighting Weighting) (*Operator, error) {
+func (d *observed) weigh(weighting Weighting) (_ *Operator, err error) {
 	o := &Operator{observed: d, weights: d.noiseWeights}
 	if !weighting.isNoise() {
-		weights, err := weighting.Weights(d.plan.bands, d.plan.grid)
-		if err != nil {
+		if o.weights, err = weighting.Weights(d.plan.bands, d.plan.grid); err != nil {
 			return nil, err
 		}
-		o.weights = d.plan.sortWeights(weights)
 	}
 	variance := 0.0
-	for _, part := range eachChunk(d.plan.Len(), func(lo, hi int) [2]float64 {
+	for _, part := range mapChunks(d.plan.chunks, func(c chunk) [2]float64 {
 		var sum, variance float64
-		for i, noiseWeight := range d.noiseWeights[lo:hi] {
-			w := float64(o.weights[lo+i])
-			sum += w
-			variance += w * w / float64(noiseWeight)
+		weights := partOf(c, o.weights)
+		for i, noiseWeight := range partOf(c, d.noiseWeights) {
+			if w := float64(weights[i]); noiseWeight > 0 {
+				sum += w
+				variance += w * w / float64(noiseWeight)
+			}
 		}
 		return [2]float64{sum, variance}
 	}) {
@@ -93,13 +91,11 @@ func (o *Operator) Noise() float64 { return o.noise }
 
 // Dirty returns Re AᴴWy / ΣW.
 func (o *Operator) Dirty(ctx context.Context) (*sky.Image, error) {
-	defer o.plan.lock()()
 	return o.plan.image(ctx, o.vis, o.weights, 1/o.weightSum)
 }
 
 // PSF returns the dirty image of 1 Jy at the phase centre.
 func (o *Operator) PSF(ctx context.Context) (*sky.Image, error) {
-	defer o.plan.lock()()
 	return o.plan.image(ctx, nil, o.weights, 1/o.weightSum)
 }
 
@@ -112,13 +108,15 @@ func (o *Operator) DoubledPSF(ctx context.Context) (*sky.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	return flat.image(ctx, nil, flat.sortWeights(o.plan.unsortWeights(o.weights)), 1/o.weightSum)
+	return flat.image(ctx, nil, o.weights, 1/o.weightSum)
 }
 
 // Residual returns the dirty image of the data minus the model, and their fit.
 func (o *Operator) Residual(ctx context.Context, model *sky.Image) (*sky.Image, Fit, error) {
-	defer o.plan.lock()()
-	residuals, fit, err := o.subtract(ctx, model)
+	var loan memory.Loan
+	defer loan.Return()
+	residuals := borrowValues(&loan, o.plan.bands)
+	fit, err := o.subtract(ctx, residuals, model)
 	if err != nil {
 		return nil, Fit{}, err
 	}
@@ -128,22 +126,23 @@ func (o *Operator) Residual(ctx context.Context, model *sky.Image) (*sky.Image, 
 
 // Fit returns the fit of a model alone, at half the cost of [Operator.Residual].
 func (o *Operator) Fit(ctx context.Context, model *sky.Image) (Fit, error) {
-	defer o.plan.lock()()
-	_, fit, err := o.subtract(ctx, model)
-	return fit, err
+	var loan memory.Loan
+	defer loan.Return()
+	return o.subtract(ctx, borrowValues(&loan, o.plan.bands), model)
 }
 
 // NoiseImage returns a seeded draw of Re AᴴW^½z / ΣW, where each real part of z
 // is standard normal: the dirty image of noise of variance 1/W. ΣW times it has
 // covariance H.
 func (o *Operator) NoiseImage(ctx context.Context, seed uint64) (*sky.Image, error) {
-	defer o.plan.lock()()
-	noise := o.plan.scratchValues()
-	parallel.Chunks(len(noise), chunkSamples, func(_, lo, hi int) {
-		random := rand.New(rand.NewPCG(seed, uint64(lo)))
-		for i := lo; i < hi; i++ {
-			sigma := math.Sqrt(float64(o.weights[i]))
-			noise[i] = complex(float32(sigma*random.NormFloat64()), float32(sigma*random.NormFloat64()))
+	var loan memory.Loan
+	defer loan.Return()
+	noise := borrowValues(&loan, o.plan.bands)
+	parallel.For(len(o.plan.chunks), func(_, k int) {
+		random, part := rand.New(rand.NewPCG(seed, uint64(k))), partOf(o.plan.chunks[k], noise)
+		for i, weight := range partOf(o.plan.chunks[k], o.weights) {
+			sigma := math.Sqrt(float64(weight))
+			part[i] = complex(float32(sigma*random.NormFloat64()), float32(sigma*random.NormFloat64()))
 		}
 	})
 	return o.plan.image(ctx, noise, nil, 1/o.weightSum)
@@ -171,31 +170,26 @@ type Fit struct {
 	Bands []ChiSquare
 }
 
-// subtract returns the data minus the model, in the plan's scratch space.
-func (d *observed) subtract(ctx context.Context, model *sky.Image) ([]complex64, Fit, error) {
-	residuals, err := d.plan.predict(ctx, model)
-	if err != nil {
-		return nil, Fit{}, err
+// subtract sets residuals to the data minus the model.
+func (d *observed) subtract(ctx context.Context, residuals [][]complex64, model *sky.Image) (Fit, error) {
+	chunks := d.plan.chunks
+	parallel.For(len(chunks), func(_, i int) { copy(partOf(chunks[i], residuals), partOf(chunks[i], d.vis)) })
+	if err := d.plan.predict(ctx, residuals, model, -1); err != nil {
+		return Fit{}, err
 	}
 	fit := Fit{Bands: make([]ChiSquare, len(d.plan.bands))}
-	for _, part := range eachChunk(len(residuals), func(lo, hi int) []ChiSquare {
-		part := make([]ChiSquare, len(fit.Bands))
-		d.plan.eachRun(lo, hi, func(band, lo, hi int) {
-			vis, weights, run := d.vis[lo:hi], d.noiseWeights[lo:hi], residuals[lo:hi]
-			sum := 0.0
-			for i := range run {
-				r := vis[i] - run[i]
-				run[i] = r
-				sum += float64(weights[i] * (real(r)*real(r) + imag(r)*imag(r)))
+	for i, chi := range mapChunks(chunks, func(c chunk) ChiSquare {
+		sum, samples, part := 0.0, 0, partOf(c, residuals)
+		for i, weight := range partOf(c, d.noiseWeights) {
+			if r := part[i]; weight > 0 {
+				sum += float64(weight * (real(r)*real(r) + imag(r)*imag(r)))
+				samples++
 			}
-			part[band].add(ChiSquare{sum, len(run)})
-		})
-		return part
-	}) {
-		for band, chi := range part {
-			fit.Bands[band].add(chi)
-			fit.add(chi)
 		}
+		return ChiSquare{sum, samples}
+	}) {
+		fit.Bands[chunks[i].band].add(chi)
+		fit.add(chi)
 	}
-	return residuals, fit, nil
+	return fit, nil
 }

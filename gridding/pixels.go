@@ -8,57 +8,87 @@ import (
 
 // While planes are summed, the image is a canvas, indexed by [strip of x]
 // [distance from the centre in y][south, north][lane]. The two rows at one
-// distance have the same n, and so share the tables below.
+// distance have the same n, and so share their phases and corrections.
 
-// pixelTables are indexed by [strip of x][distance in y][lane].
+// pixelTables say what happens to each pixel.
 type pixelTables struct {
 	strips, distances int
-	correction        []float32 // undoes the windows; zero beyond the horizon
-	phase             []int32   // step·z, in turns times 2³²; one strip serves a flat sky
+	horizon           bool // some pixels lie beyond it
+	// phase is step·z, in turns times 2³², indexed by [strip of x][distance in y]
+	// [lane]. One strip of zeros serves a flat sky.
+	phase []int32
+	// The corrections undo the windows. alongX is by pixel, and alongY by
+	// distance; alongW is nil if there is none.
+	alongX, alongY []float32
+	alongW         func(z float64) float64
 }
 
-func (p *Plan) newPixelTables(flat bool) pixelTables {
+// distancesPerTask share pages of the canvas.
+const distancesPerTask = 16
+
+func (p *Plan) newPixelTables(ignoreW bool) pixelTables {
 	width, lanes := p.grid.Width, p.lanes
-	t := pixelTables{strips: (width + lanes - 1) / lanes, distances: p.grid.Height/2 + 1}
+	l, m := p.grid.Cosines(0, 0)
+	t := pixelTables{strips: (width + lanes - 1) / lanes, distances: p.grid.Height/2 + 1, horizon: l*l+m*m > 1 && !ignoreW, alongW: p.w.correction()}
+	t.alongX, t.alongY = make([]float32, width), make([]float32, t.distances)
+	for x := range t.alongX {
+		t.alongX[x] = float32(p.kernel.correction(float64(x-width/2) / float64(p.sizeU)))
+	}
+	for dy := range t.alongY {
+		t.alongY[dy] = float32(p.kernel.correction(float64(dy) / float64(p.sizeV)))
+	}
 	stride := t.distances * lanes
-	t.correction, t.phase = memory.Make[float32](t.strips*stride), make([]int32, stride)
-	if p.w.step > 0 {
-		t.phase = memory.Make[int32](t.strips * stride)
+	if p.flat() {
+		t.phase = make([]int32, stride)
+		return t
 	}
-	cell2, perZ, alongW := float64(p.grid.Cell*p.grid.Cell), p.w.step*(1<<32), p.w.correction()
-	alongX, places := make([]float64, width/2+1), make([][2]int, width/2+1)
-	for dx := range alongX {
-		alongX[dx] = p.kernel.correction(float64(dx) / float64(p.sizeU))
-		for side, x := range [2]int{width/2 - dx, width/2 + dx} {
-			if x == width {
-				x = 0
-			}
-			places[dx][side] = x/lanes*stride + x%lanes
-		}
-	}
-	parallel.Chunks(t.distances, 16, func(_, lo, hi int) {
-		var alongY [16]float64
+	t.phase = memory.Make[int32](t.strips * stride)
+	perZ := p.w.step * (1 << 32)
+	parallel.Chunks(t.distances, distancesPerTask, func(_, lo, hi int) {
+		length := t.strips * lanes
+		rows := make([]int32, (hi-lo)*length)
 		for dy := lo; dy < hi; dy++ {
-			alongY[dy-lo] = p.kernel.correction(float64(dy) / float64(p.sizeV))
+			byDepth(rows[(dy-lo)*length:][:width], p.grid, dy, func(z float64) int32 { return int32(int64(perZ*z - 0.5)) })
 		}
-		for dx, place := range places {
+		for strip := range t.strips {
 			for dy := lo; dy < hi; dy++ {
-				radius2 := float64(dx*dx+dy*dy) * cell2
-				if radius2 > 1 && !flat {
-					break
-				}
-				east, west, correction := place[0]+dy*lanes, place[1]+dy*lanes, alongX[dx]*alongY[dy-lo]
-				if p.w.step > 0 {
-					z := nMinusOne(radius2)
-					correction *= alongW(z)
-					t.phase[east] = int32(int64(perZ*z - 0.5))
-					t.phase[west] = t.phase[east]
-				}
-				t.correction[east], t.correction[west] = float32(correction), float32(correction)
+				copy(t.phase[strip*stride+dy*lanes:][:lanes], rows[(dy-lo)*length+strip*lanes:])
 			}
 		}
 	})
 	return t
+}
+
+// byDepth fills the row at a distance in y with a function of z, and with zeros
+// beyond the horizon.
+func byDepth[T any](row []T, grid sky.Grid, dy int, f func(z float64) T) {
+	centre, cell2 := len(row)/2, float64(grid.Cell*grid.Cell)
+	for dx := range centre + 1 {
+		var value T
+		if radius2 := float64(dx*dx+dy*dy) * cell2; radius2 <= 1 {
+			value = f(nMinusOne(radius2))
+		}
+		if row[centre-dx] = value; centre+dx < len(row) {
+			row[centre+dx] = value
+		}
+	}
+}
+
+// correction returns that for a row, but for alongY. It may use the scratch space.
+func (p *Plan) correction(scratch []float32, dy int) []float32 {
+	t := &p.pixels
+	switch {
+	case t.alongW != nil:
+		byDepth(scratch, p.grid, dy, func(z float64) float32 { return float32(t.alongW(z)) })
+	case t.horizon:
+		byDepth(scratch, p.grid, dy, func(float64) float32 { return 1 })
+	default:
+		return t.alongX
+	}
+	for x, c := range t.alongX {
+		scratch[x] *= c
+	}
+	return scratch
 }
 
 // phasesOf returns one strip of the phase table.
@@ -67,50 +97,70 @@ func (p *Plan) phasesOf(strip int) []int32 {
 	return p.pixels.phase[strip*size%len(p.pixels.phase):][:size]
 }
 
+func (p *Plan) canvasStride() int { return 2 * p.pixels.distances * p.lanes }
+
 // canvasOf returns one strip of the canvas.
 func (p *Plan) canvasOf(strip int) []float32 {
-	size := 2 * p.pixels.distances * p.lanes
-	return p.work.canvas[strip*size:][:size]
+	return p.work.canvas[strip*p.canvasStride():][:p.canvasStride()]
 }
 
-// paint puts a corrected model on a cleared canvas.
-func (p *Plan) paint(model *sky.Image) { p.exchange(model, 1, true) }
+// paint puts a corrected and scaled model on the canvas.
+func (p *Plan) paint(model *sky.Image, scale float32) {
+	// Clear what no pixel covers: the last lanes, and a row at each end.
+	clear(p.canvasOf(p.pixels.strips - 1))
+	for strip := range p.pixels.strips {
+		canvas := p.canvasOf(strip)
+		clear(canvas[:p.lanes])
+		clear(canvas[len(canvas)-p.lanes:])
+	}
+	p.exchange(model, scale, true)
+}
 
 // develop returns the canvas, corrected and scaled.
 func (p *Plan) develop(scale float32) *sky.Image {
+	if pixels := p.grid.Len(); pixels >= largeImage { // make room for it
+		memory.Discard(p.work.patches[max(0, len(p.work.patches)-pixels):])
+	}
 	image := &sky.Image{Grid: p.grid, Pix: memory.Make[float32](p.grid.Len())}
 	p.exchange(image, scale, false)
 	return image
 }
 
+// largeImage is the number of pixels from which memory counts for more than the
+// time to touch it again.
+const largeImage = 1 << 22
+
 // exchange copies between an image and the canvas, a row at a time.
 func (p *Plan) exchange(image *sky.Image, scale float32, toCanvas bool) {
-	const rows = 8 // share cache lines of the canvas
-	lanes, stride := p.lanes, p.pixels.distances*p.lanes
+	lanes, stride := p.lanes, p.canvasStride()
 	// The vector kernel takes whole vectors, and would let through a model's
 	// blanks beyond the horizon.
 	vectors := image.Width / lanes
 	if l, m := p.grid.Cosines(0, 0); toCanvas && l*l+m*m > 0.99 {
 		vectors = 0
 	}
-	parallel.Chunks(image.Height, rows, func(_, lo, hi int) {
-		for y := lo; y < hi; y++ {
-			distance, side := y-image.Height/2, 1
-			if distance < 0 {
-				distance, side = -distance, 0
-			}
-			row, canvas, correction := image.Row(y), p.work.canvas[(2*distance+side)*lanes:], p.pixels.correction[distance*lanes:]
-			if toCanvas {
-				p.correct(canvas, row, correction, 2*stride, lanes, stride, vectors, scale)
-			} else {
-				p.correct(row, canvas, correction, lanes, 2*stride, stride, vectors, scale)
-			}
-			for x := vectors * lanes; x < len(row); x++ {
-				c, painted := correction[x/lanes*stride+x%lanes], &canvas[x/lanes*2*stride+x%lanes]
-				if !toCanvas {
-					row[x] = *painted * scale * c
-				} else if c != 0 {
-					*painted = row[x] * scale * c
+	parallel.Chunks(p.pixels.distances, distancesPerTask, func(worker, lo, hi int) {
+		for dy := lo; dy < hi; dy++ {
+			correction, scale := p.correction(p.work.workers[worker].strip[:image.Width], dy), scale*p.pixels.alongY[dy]
+			for side, y := range [2]int{image.Height/2 - dy, image.Height/2 + dy} {
+				if y == image.Height || side == 0 && dy == 0 {
+					continue
+				}
+				row, canvas := image.Row(y), p.work.canvas[(2*dy+side)*lanes:]
+				if toCanvas {
+					p.correct(canvas, row, correction, stride, lanes, vectors, scale)
+				} else {
+					p.correct(row, canvas, correction, lanes, stride, vectors, scale)
+				}
+				for x := vectors * lanes; x < len(row); x++ {
+					switch c, painted := correction[x], &canvas[x/lanes*stride+x%lanes]; {
+					case !toCanvas:
+						row[x] = *painted * scale * c
+					case c == 0:
+						*painted = 0
+					default:
+						*painted = row[x] * scale * c
+					}
 				}
 			}
 		}

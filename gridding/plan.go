@@ -16,8 +16,11 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 
+	"github.com/visage/visage/internal/memory"
+	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 )
@@ -49,10 +52,12 @@ type Options struct {
 // cores, so concurrent calls take turns.
 type Plan struct {
 	bands    []uvdata.Band
+	chunks   []chunk
+	samples  int
 	grid     sky.Grid
 	accuracy float64
 	layout
-	samples
+	frame  frame
 	groups []group
 	pixels pixelTables
 	fourier
@@ -61,8 +66,8 @@ type Plan struct {
 	work  workspace
 }
 
-// NewPlan sorts the samples of bands for grid. It reads their rows, frequencies
-// and weights, and keeps referring to them.
+// NewPlan sorts the samples of bands for grid. It reads their weights, and
+// keeps referring to their rows and frequencies, which must not change.
 func NewPlan(bands []uvdata.Band, grid sky.Grid, options Options) (*Plan, error) {
 	options.Accuracy = cmp.Or(options.Accuracy, DefaultAccuracy)
 	if !(options.Accuracy >= BestAccuracy && options.Accuracy <= WorstAccuracy) {
@@ -75,11 +80,12 @@ func NewPlan(bands []uvdata.Band, grid sky.Grid, options Options) (*Plan, error)
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{bands: bands, grid: grid, accuracy: options.Accuracy}
+	p := &Plan{bands: slices.Clone(bands), chunks: chunksOf(bands), grid: grid, accuracy: options.Accuracy}
 	if p.layout, err = chooseLayout(grid, reach, options); err != nil {
 		return nil, err
 	}
-	p.groups = p.formGroups(p.sortSamples(options.Flagged))
+	p.frame = p.newFrame()
+	p.groups = p.formGroups(options.Flagged)
 	p.pixels = p.newPixelTables(options.IgnoreW)
 	p.fourier = p.newFourier()
 	return p, nil
@@ -111,7 +117,7 @@ func checkShape[T any](bands []uvdata.Band, values [][]T, what string) error {
 func (p *Plan) Grid() sky.Grid { return p.grid }
 
 // Len is the number of samples in the plan.
-func (p *Plan) Len() int { return p.starts.total }
+func (p *Plan) Len() int { return p.samples }
 
 // String says what the plan chose.
 func (p *Plan) String() string {
@@ -125,12 +131,13 @@ func (p *Plan) String() string {
 // Predict returns the visibilities A·model, with zeros for samples that the
 // plan leaves out. The model is in Jy/pixel on the plan's grid.
 func (p *Plan) Predict(ctx context.Context, model *sky.Image) ([][]complex64, error) {
-	defer p.lock()()
-	values, err := p.predict(ctx, model)
-	if err != nil {
+	vis := byBand(p.bands, memory.Make[complex64])
+	// A new page that is first read, and then written, is faulted in twice.
+	parallel.For(len(p.chunks), func(_, i int) { clear(partOf(p.chunks[i], vis)) })
+	if err := p.predict(ctx, vis, model, 1); err != nil {
 		return nil, err
 	}
-	return p.unsortVisibilities(values), nil
+	return vis, nil
 }
 
 // Adjoint returns Re Aᴴ(weights·vis), not normalised. Nil weights count as 1.
@@ -143,17 +150,5 @@ func (p *Plan) Adjoint(ctx context.Context, vis [][]complex64, weights [][]float
 			return nil, err
 		}
 	}
-	defer p.lock()()
-	values := p.scratchValues()
-	p.sortVisibilities(values, vis)
-	if weights != nil {
-		p.weighSorted(values, weights)
-	}
-	return p.image(ctx, values, nil, 1)
-}
-
-// lock claims the workspace, and returns the call that gives it back.
-func (p *Plan) lock() (unlock func()) {
-	p.mutex.Lock()
-	return p.mutex.Unlock
+	return p.image(ctx, vis, weights, 1)
 }

@@ -5,35 +5,60 @@ import (
 	"math"
 	"slices"
 
+	"github.com/visage/visage/internal/memory"
+	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/uvdata"
 )
 
-const (
-	// The oversampled grid is cut into square tiles, which fit the cache.
-	tileBits = 5
-	tileSide = 1 << tileBits
-	// cellShift is the number of bits below the cell in a position within a tile.
-	cellShift = 32 - tileBits
-	// maxSamples leaves a sample's index room for one more bit.
-	maxSamples = math.MaxInt32
-	// chunkSamples is the work that one goroutine takes at a time.
-	chunkSamples = 1 << 15
-	// overread is how many samples past the last a kernel may load.
-	overread = 16
-)
+// chunkSamples is the work that one goroutine takes at a time.
+const chunkSamples = 1 << 15
 
-// samples holds the positions of a plan's samples, sorted by tile, then by bin
-// of w, then as given. Each is mirrored, if need be, to w ≥ 0, or on a flat sky
-// to v ≥ 0; that conjugates its value.
-type samples struct {
-	uv     [][2]uint32 // within the tile: the first cell of the window, and the fraction
-	depths []depth
-	starts bandStarts
+// chunk is some whole rows of one band.
+type chunk struct {
+	band, lo, hi int // the rows from lo to hi
+	channels     int
 }
 
-type depth struct {
-	w      uint32 // the bin and the fraction; see wTerm.binShift
-	source uint32 // twice the index through all bands, plus 1 if mirrored
+// chunksOf cuts bands in a way that does not depend on the number of cores.
+func chunksOf(bands []uvdata.Band) (chunks []chunk) {
+	for b, band := range bands {
+		channels := len(band.Freq)
+		for lo, step := 0, 1+chunkSamples/(channels+1); lo < len(band.Rows) && channels > 0; lo += step {
+			chunks = append(chunks, chunk{b, lo, min(len(band.Rows), lo+step), channels})
+		}
+	}
+	return chunks
+}
+
+// partOf returns a chunk's part of the values for all bands.
+func partOf[T any](c chunk, values [][]T) []T {
+	return values[c.band][c.lo*c.channels : c.hi*c.channels]
+}
+
+// mapChunks runs on all cores, and returns the results in order.
+func mapChunks[T any](chunks []chunk, result func(c chunk) T) []T {
+	results := make([]T, len(chunks))
+	parallel.For(len(chunks), func(_, i int) { results[i] = result(chunks[i]) })
+	return results
+}
+
+// byBand cuts one array into the values for each band.
+func byBand[T any](bands []uvdata.Band, allocate func(n int) []T) [][]T {
+	total := 0
+	for _, band := range bands {
+		total += len(band.Rows) * len(band.Freq)
+	}
+	all, values := allocate(total), make([][]T, len(bands))
+	for b, band := range bands {
+		n := len(band.Rows) * len(band.Freq)
+		values[b], all = all[:n:n], all[n:]
+	}
+	return values
+}
+
+// borrowValues returns a value for each sample, with any contents.
+func borrowValues(loan *memory.Loan, bands []uvdata.Band) [][]complex64 {
+	return byBand(bands, func(n int) []complex64 { return memory.Borrow[complex64](loan, n) })
 }
 
 // extent is the number of samples, and their largest |u|, |v| and |w| in wavelengths.
@@ -45,39 +70,53 @@ type extent struct {
 // measure checks bands, and returns their extent. It counts whole rows.
 func measure(bands []uvdata.Band, flagged bool) (extent, error) {
 	var e extent
-	total := 0
-	for b := range bands {
-		band, channels := &bands[b], len(bands[b].Freq)
-		size := len(band.Rows) * channels
-		if band.Weight != nil && len(band.Weight) != size {
+	if len(bands) > maxBands {
+		return e, fmt.Errorf("there are over %d spectral windows: average them, or select fewer", maxBands)
+	}
+	perMetre := make([]float64, len(bands))
+	for b, band := range bands {
+		size := len(band.Rows) * len(band.Freq)
+		switch {
+		case band.Weight != nil && len(band.Weight) != size:
 			return e, fmt.Errorf("band %d has %d weights for %d rows of %d channels", b, len(band.Weight), len(band.Rows), len(band.Freq))
-		}
-		if total += size; total > maxSamples {
-			return e, fmt.Errorf("there are over %d visibilities: average them, or select fewer", maxSamples)
-		}
-		if size == 0 {
+		case size == 0:
 			continue
+		case uint64(len(band.Rows)) > math.MaxUint32 || len(band.Freq) > maxChannels:
+			return e, fmt.Errorf("band %d has over %d rows or %d channels: average them, or select fewer", b, uint32(math.MaxUint32), maxChannels)
 		}
-		perMetre := slices.Max(band.Freq) / uvdata.SpeedOfLight
-		if !(slices.Min(band.Freq) > 0) || math.IsInf(perMetre, 0) {
+		if perMetre[b] = slices.Max(band.Freq) / uvdata.SpeedOfLight; !(slices.Min(band.Freq) > 0) || math.IsInf(perMetre[b], 0) {
 			return e, fmt.Errorf("band %d has a frequency that is not positive and finite", b)
 		}
-		for r := range band.Rows {
-			if !flagged && band.Weight != nil && !slices.ContainsFunc(band.Weight[r*channels:][:channels], func(w float32) bool { return w > 0 }) {
-				continue
-			}
-			u, v, w := math.Abs(band.Rows[r].U)*perMetre, math.Abs(band.Rows[r].V)*perMetre, math.Abs(band.Rows[r].W)*perMetre
-			if !(u+v+w <= math.MaxFloat64) {
-				return e, fmt.Errorf("row %d of band %d has a uvw that is not finite: flag it", r, b)
-			}
-			e.samples += channels
-			if u > e.u || v > e.v || w > e.w {
-				e.u, e.v, e.w = max(e.u, u), max(e.v, v), max(e.w, w)
-			}
+	}
+	type part struct {
+		extent
+		err error
+	}
+	for _, p := range mapChunks(chunksOf(bands), func(c chunk) (p part) {
+		p.extent, p.err = measureChunk(&bands[c.band], c, perMetre[c.band], flagged)
+		return p
+	}) {
+		if p.err != nil {
+			return e, p.err
 		}
+		e = extent{e.samples + p.samples, max(e.u, p.u), max(e.v, p.v), max(e.w, p.w)}
 	}
 	return e, nil
 }
 
-func (l *layout) tilesU() int { return (l.sizeU + tileSide - 1) / tileSide }
-func (l *layout) tilesV() int { return (l.sizeV + tileSide - 1) / tileSide }
+func measureChunk(band *uvdata.Band, c chunk, perMetre float64, flagged bool) (e extent, err error) {
+	for r := c.lo; r < c.hi; r++ {
+		u, v, w := math.Abs(band.Rows[r].U)*perMetre, math.Abs(band.Rows[r].V)*perMetre, math.Abs(band.Rows[r].W)*perMetre
+		if !flagged && band.Weight != nil && !slices.ContainsFunc(band.Weight[r*c.channels:][:c.channels], func(w float32) bool { return w > 0 }) {
+			continue
+		}
+		if !(u+v+w <= math.MaxFloat64) {
+			return e, fmt.Errorf("row %d of band %d has a uvw that is not finite: flag it", r, c.band)
+		}
+		e.samples += c.channels
+		if u > e.u || v > e.v || w > e.w {
+			e.u, e.v, e.w = max(e.u, u), max(e.v, v), max(e.w, w)
+		}
+	}
+	return e, nil
+}

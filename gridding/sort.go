@@ -5,146 +5,137 @@ import (
 
 	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
-	"github.com/visage/visage/uvdata"
 )
 
-// sortSamples fills p.samples by a counting sort, and returns where each tile starts.
-func (p *Plan) sortSamples(flagged bool) []int {
-	p.starts = newBandStarts(p.bands)
-	tiles, shares := p.tilesU()*p.tilesV(), parallel.Workers()
-	next := make([][]uint32, shares)
-	parallel.For(shares, func(_, share int) {
-		next[share] = make([]uint32, tiles)
-		p.eachBlock(share, shares, flagged, func(b *placedBlock) { b.count(next[share]) })
-	})
-	tileStarts := make([]int, tiles+1)
-	for tile := range tiles {
-		at := uint32(tileStarts[tile])
-		for _, counts := range next {
-			counts[tile], at = at, at+counts[tile]
-		}
-		tileStarts[tile+1] = int(at)
+// A batch is a stretch of the data that is gridded before the next is touched,
+// so the rest may lie on disk. Its runs are sorted by tile, then by bin of w,
+// then as given.
+type batch struct {
+	runs       []run
+	tileStarts []int
+	samples    int
+}
+
+const (
+	// leastBatch is in samples, and a row counts as rowSamples of them.
+	leastBatch, rowSamples = 1 << 21, 3
+	// batchPixels pixels allow one more sample, since each batch visits its tiles anew.
+	batchPixels = 2
+)
+
+func batchSamples(pixels int) int { return max(leastBatch, pixels/batchPixels) }
+
+// batchesOf cuts chunks into the fewest stretches of about equal size.
+func batchesOf(chunks []chunk, most int) (batches [][]chunk) {
+	size := func(c chunk) int { return (c.hi - c.lo) * (c.channels + rowSamples) }
+	total := 0
+	for _, c := range chunks {
+		total += size(c)
 	}
-	p.starts.total = tileStarts[tiles]
-	p.uv, p.depths = memory.Make[[2]uint32](p.Len()+overread), memory.Make[depth](p.Len()+overread)
-	parallel.For(shares, func(_, share int) {
-		p.eachBlock(share, shares, flagged, func(b *placedBlock) { b.store(next[share], p.uv, p.depths) })
+	each, first, done := total/(total/most+1), 0, 0
+	for i, c := range chunks {
+		if done += size(c); done > each || i == len(chunks)-1 {
+			batches, first, done = append(batches, chunks[first:i+1]), i+1, 0
+		}
+	}
+	return batches
+}
+
+// A cutter cuts chunks into runs, and keeps them until they are sorted.
+type cutter struct {
+	*Plan
+	flagged bool
+	keys    []uint64
+	runs    []run
+	tiles   []uint32 // of each run
+	next    []uint32 // by tile: the number of runs, and then where the next goes
+	samples int
+}
+
+// sortBatch is a counting sort, in which each core takes a share of the chunks.
+func (p *Plan) sortBatch(chunks []chunk, flagged bool) batch {
+	var loan memory.Loan
+	defer loan.Return()
+	tiles, cutters := p.tilesU()*p.tilesV(), make([]cutter, min(len(chunks), parallel.Workers()))
+	share := func(i int) []chunk { return chunks[len(chunks)*i/len(cutters) : len(chunks)*(i+1)/len(cutters)] }
+	for i := range cutters {
+		most, widest := 0, 0
+		for _, c := range share(i) {
+			most, widest = most+(c.hi-c.lo)*c.channels, max(widest, c.channels)
+		}
+		cutters[i] = cutter{
+			Plan: p, flagged: flagged, keys: memory.Borrow[uint64](&loan, max(widest, keysAtOnce)), next: memory.Borrow[uint32](&loan, tiles),
+			runs: memory.Borrow[run](&loan, most)[:0], tiles: memory.Borrow[uint32](&loan, most)[:0],
+		}
+	}
+	parallel.For(len(cutters), func(_, i int) {
+		mine := cutters[i] // a copy, which shares no cache line
+		clear(mine.next)
+		for _, c := range share(i) {
+			mine.cut(c)
+		}
+		cutters[i] = mine
 	})
+	b := batch{tileStarts: make([]int, tiles+1)}
+	for tile := range tiles {
+		at := uint32(b.tileStarts[tile])
+		for i := range cutters {
+			cutters[i].next[tile], at = at, at+cutters[i].next[tile]
+		}
+		b.tileStarts[tile+1] = int(at)
+	}
+	b.runs = memory.Make[run](b.tileStarts[tiles] + lookahead)
+	parallel.For(len(cutters), func(_, i int) {
+		runs, next := cutters[i].runs, cutters[i].next
+		for k, tile := range cutters[i].tiles {
+			b.runs[next[tile]] = runs[k]
+			next[tile]++
+		}
+	})
+	for i := range cutters {
+		b.samples += cutters[i].samples
+	}
 	if p.w.bins > 1 {
 		sorters := make([]binSorter, parallel.Workers())
 		parallel.Chunks(tiles, 8, func(worker, first, last int) {
 			for tile := first; tile < last; tile++ {
-				lo, hi := tileStarts[tile], tileStarts[tile+1]
-				sorters[worker].sort(p.uv[lo:hi], p.depths[lo:hi], p.w.binShift())
+				sorters[worker].sort(b.runs[b.tileStarts[tile]:b.tileStarts[tile+1]])
 			}
 		})
 	}
-	return tileStarts
+	return b
 }
 
-// frame turns coordinates along u, v and w into fixed point:
-//
-//	scale · fraction(coordinate·frequency + shift)
-//
-// The grid is periodic, so samples beyond its Nyquist limit wrap round, as they
-// do in the direct sum.
-type frame struct{ shift, scale [4]float64 }
+const (
+	keysAtOnce = 512
+	// dropped is the key of a sample that is left out.
+	dropped = math.MaxUint64
+)
 
-// place is a sample's fixed-point coordinates, each plus 2⁵² as a float64, so
-// that its low word is the position within a tile and the next bits the tile.
-type place [4]uint64
-
-// placedBlock is the places of some whole rows of a band.
-type placedBlock struct {
-	places   []place
-	weights  []float32 // that decide which count; nil if all do
-	mirrored []uint32  // 1 or 0, by row
-	first    uint32    // the index through all bands
-	channels int
-	tilesU   uint32
-}
-
-// eachBlock places one share of the rows.
-func (p *Plan) eachBlock(share, shares int, flagged bool, visit func(b *placedBlock)) {
-	const blockPlaces = 256
-	var f frame
-	for axis, size := range []int{p.sizeU, p.sizeV} {
-		f.shift[axis] = (1 - float64(p.kernel.support)/2) / float64(size) // to the window's first cell
-		f.scale[axis] = float64(size)*(1<<cellShift) - 1                  // less 1, never to round up to the end
-	}
-	f.scale[2] = 1 << 32
-	perMetreHz, perMetreHzW := float64(p.grid.Cell)/uvdata.SpeedOfLight, 0.0
-	if p.w.binWidth > 0 {
-		perMetreHzW = math.Ldexp(1/(p.w.binWidth*uvdata.SpeedOfLight), int(p.w.binShift())-32)
-	}
-	most := blockPlaces
-	for _, band := range p.bands {
-		most = max(most, len(band.Freq))
-	}
-	coordinates, places := memory.Make[[4]float64](blockPlaces), memory.Make[place](most)
-	block := placedBlock{mirrored: make([]uint32, blockPlaces), tilesU: uint32(p.tilesU())}
-
-	for b, band := range p.bands {
-		channels := max(1, len(band.Freq))
-		rowAt := func(share int) int {
-			return min(len(band.Rows), max(0, p.starts.of[len(p.bands)]*share/shares-p.starts.of[b])/channels)
+// cut appends a chunk's runs.
+func (t *cutter) cut(c chunk) {
+	band, tilesU := &t.bands[c.band], uint32(t.tilesU())
+	for lo, step := c.lo, max(1, keysAtOnce/c.channels); lo < c.hi; lo += step {
+		rows := band.Rows[lo:min(c.hi, lo+step)]
+		keys := t.keys[:len(rows)*c.channels]
+		t.keyRows(keys, &rows[0].U, len(rows), band.Freq, &t.frame.perMetreHz[0], int(t.w.binShift()))
+		if !t.flagged && band.Weight != nil {
+			t.dropKeys(keys, band.Weight[lo*c.channels:][:len(keys)])
 		}
-		for lo, end, step := rowAt(share), rowAt(share+1), max(1, blockPlaces/channels); lo < end && len(band.Freq) > 0; lo += step {
-			rows := band.Rows[lo:min(end, lo+step)]
-			for r := range rows {
-				u, v, w := -rows[r].U*perMetreHz, rows[r].V*perMetreHz, rows[r].W*perMetreHzW // x grows against u
-				side := w
-				if perMetreHzW == 0 {
-					side = v
+		for r := range rows {
+			row, mirrored := keys[r*c.channels:][:c.channels], t.frame.mirrors(&rows[r])
+			for first, end := 0, 0; first < len(row); first = end {
+				key, most := row[first], row[:min(len(row), first+longestRun)]
+				for end = first + 1; end < len(most) && most[end] == key; {
+					end++
 				}
-				sign := math.Copysign(1, side)
-				coordinates[r], block.mirrored[r] = [4]float64{sign * u, sign * v, sign * w}, uint32(math.Float64bits(side)>>63)
-			}
-			block.places, block.weights = places[:len(rows)*channels], nil
-			block.first, block.channels = uint32(p.starts.of[b]+lo*channels), channels
-			if !flagged && band.Weight != nil {
-				block.weights = band.Weight[lo*channels:][:len(block.places)]
-			}
-			p.placeRows(&places[0][0], coordinates[:len(rows)], band.Freq, &f.shift, &f.scale)
-			visit(&block)
-		}
-	}
-}
-
-func (p *place) tile(tilesU uint32) uint32 {
-	return uint32(uint16(p[1]>>32))*tilesU + uint32(uint16(p[0]>>32))
-}
-
-// count adds up the samples in each tile.
-func (b *placedBlock) count(counts []uint32) {
-	places, weights, tilesU := b.places, b.weights, b.tilesU
-	for i := range places {
-		if i >= len(weights) || weights[i] > 0 {
-			counts[places[i].tile(tilesU)]++
-		}
-	}
-}
-
-// store puts each sample in its tile's next slot.
-func (b *placedBlock) store(next []uint32, uv [][2]uint32, depths []depth) {
-	const dropped = math.MaxUint32
-	places, weights, tilesU := b.places, b.weights, b.tilesU
-	// Two loops, because the counters would wait behind stores that miss the cache.
-	for i := range places {
-		slot := uint32(dropped)
-		if i >= len(weights) || weights[i] > 0 {
-			counter := &next[places[i].tile(tilesU)]
-			slot = *counter
-			*counter++
-		}
-		places[i][3] = uint64(slot)
-	}
-	depths = depths[:len(uv)]
-	for r, mirrored := range b.mirrored[:len(places)/b.channels] {
-		row, source := places[r*b.channels:][:b.channels], 2*(b.first+uint32(r*b.channels))+mirrored
-		for c := range row {
-			if at := &row[c]; at[3] < uint64(len(uv)) {
-				uv[at[3]], depths[at[3]] = [2]uint32{uint32(at[0]), uint32(at[1])}, depth{uint32(at[2]), source + uint32(2*c)}
+				if key != dropped {
+					tile := uint32(uint16(key>>16))*tilesU + uint32(uint16(key))
+					t.runs = append(t.runs, run{uint32(lo + r), uint32(c.band)<<binBits | uint32(uint16(key>>32)), uint32(first<<8|(end-first)<<1) | mirrored})
+					t.tiles = append(t.tiles, tile)
+					t.next[tile]++
+					t.samples += end - first
+				}
 			}
 		}
 	}
@@ -152,32 +143,29 @@ func (b *placedBlock) store(next []uint32, uv [][2]uint32, depths []depth) {
 
 // binSorter is the memory for a stable sort of one tile by bin.
 type binSorter struct {
-	uv     [][2]uint32
-	depths []depth
-	next   []int32
+	runs []run
+	next []int32
 }
 
-func (s *binSorter) sort(uv [][2]uint32, depths []depth, shift uint) {
-	shift &= 31
-	low, high := uint32(math.MaxUint32), uint32(0)
-	for _, d := range depths {
-		low, high = min(low, d.w>>shift), max(high, d.w>>shift)
+func (s *binSorter) sort(runs []run) {
+	low, high := math.MaxInt, 0
+	for _, r := range runs {
+		low, high = min(low, r.bin()), max(high, r.bin())
 	}
 	if low >= high {
 		return
 	}
-	s.uv, s.depths = append(s.uv[:0], uv...), append(s.depths[:0], depths...)
-	s.next = append(s.next[:0], make([]int32, high-low+2)...)
+	s.runs, s.next = append(s.runs[:0], runs...), append(s.next[:0], make([]int32, high-low+2)...)
 	next := s.next
-	for _, d := range depths {
-		next[d.w>>shift-low+1]++
+	for _, r := range runs {
+		next[r.bin()-low+1]++
 	}
 	for bin := 1; bin < len(next); bin++ {
 		next[bin] += next[bin-1]
 	}
-	for i, d := range s.depths {
-		slot := &next[d.w>>shift-low]
-		uv[*slot], depths[*slot] = s.uv[i], d
+	for _, r := range s.runs {
+		slot := &next[r.bin()-low]
+		runs[*slot] = r
 		*slot++
 	}
 }

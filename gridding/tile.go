@@ -6,7 +6,7 @@ import (
 )
 
 // A job grids into a tile buffer, indexed by [u][v][plane][re, im], so that a
-// cell is one vector. Its result is a patch, indexed by [plane][strip of v][u]
+// cell is one vector. It adds that to a patch, indexed by [plane][strip of v][u]
 // [re, im][lane], which is how the FFT takes it. Both cover a tile and the
 // margin that windows reach into.
 
@@ -40,64 +40,63 @@ func (l *layout) newTileToPatch() *fft.Transposition {
 	return t
 }
 
-const (
-	// blockSamples is how many samples go through each kernel before the next runs.
-	blockSamples = 64
-	// flushSamples is the most that are summed in a row, to bound float32's error.
-	flushSamples = 2048
-)
+// flushSamples is about the most that are summed in a row, to bound float32's error.
+const flushSamples = 2048
 
 // tileWork is one goroutine's memory for jobs.
 type tileWork struct {
+	*block
 	tile, total []float32
-	taps        []float32 // [tap][sample][u, v]
+	taps        []float32 // [tap][sample][u, v]; but see flatTaps
 	weights     []float32 // a cell for each sample
 	sums        []float32 // likewise
-	unitValues  []complex64
-	unitWeights []float32
+	offsets     [flatBlocks]int
 }
 
 func (l *layout) newTileWork() tileWork {
 	size := l.patchRows() * tileRow(l.lanes)
-	t := tileWork{
-		tile: memory.Make[float32](size), total: memory.Make[float32](size), taps: memory.Make[float32](maxSupport * 2 * blockSamples),
+	return tileWork{
+		block: new(block), offsets: l.flatOffsets(),
+		tile: memory.Make[float32](size), total: memory.Make[float32](size), taps: memory.Make[float32](maxSupport * tapStride),
 		weights: memory.Make[float32](blockSamples * l.lanes), sums: memory.Make[float32](blockSamples * l.lanes),
-		unitValues: make([]complex64, blockSamples), unitWeights: make([]float32, blockSamples),
 	}
-	for i := range blockSamples {
-		t.unitValues[i], t.unitWeights[i] = 1, 1
-	}
-	return t
 }
 
-// prepare evaluates the windows and plane weights of a block of samples.
-func (p *Plan) prepare(t *tileWork, g *group, lo, hi int) {
-	p.evaluateTaps(t.taps, &p.uv[lo][0], hi-lo, p.tapTable, p.kernel.support)
-	p.evaluateWeights(t.weights, &p.depths[lo].w, hi-lo, g.weights, p.w.terms, int(p.w.binShift()))
+// take fills the block from the first runs, and returns the number of its
+// samples and the other runs.
+func (p *Plan) take(t *tileWork, with takeFunc, runs []run, sources []source) (n int, rest []run) {
+	n, used := with(&t.uv[0][0], &runs[0].row, len(runs), &sources[0].channels, &p.frame.perMetreHz[0])
+	return n, runs[used:]
 }
 
-// spreadJob grids values times weights, either of which is 1 if nil, to a patch.
-func (p *Plan) spreadJob(t *tileWork, g *group, j job, patch []float32, values []complex64, weights []float32) {
-	for start := j.lo; start < j.hi; start += flushSamples {
+// prepare evaluates the windows and plane weights of a block.
+func (p *Plan) prepare(t *tileWork, g *group, n int) {
+	p.evaluateTaps(t.taps, &t.uv[0][0], n, p.tapTable, p.kernel.support)
+	p.evaluateWeights(t.weights, &t.w[0], n, g.weights, p.w.terms, int(p.w.binShift()))
+}
+
+// spreadJob adds a job's samples to its patch.
+func (p *Plan) spreadJob(t *tileWork, g *group, j job, patch []float32, sources []source) {
+	if p.flat() {
+		p.spreadFlatJob(t, j, patch, sources)
+		return
+	}
+	if !j.first {
+		p.tileToPatch.ToA(t.total, patch)
+	}
+	for runs, direct := j.runs, j.first; len(runs) > 0; direct = false {
 		tile := t.tile
-		if start == j.lo {
+		if direct {
 			tile = t.total
 		}
 		clear(tile)
-		for lo := start; lo < min(j.hi, start+flushSamples); lo += blockSamples {
-			hi := min(j.hi, lo+blockSamples)
-			blockValues, blockWeights := t.unitValues[:hi-lo], t.unitWeights
-			if values != nil {
-				blockValues = values[lo:hi]
-			}
-			if weights != nil {
-				blockWeights = weights[lo:hi]
-			}
-			p.prepare(t, g, lo, hi)
-			p.expand(t.weights, blockValues, blockWeights)
-			p.spread[p.kernel.support](tile, t.weights, t.taps, p.uv[lo:hi])
+		for n, summed := 0, 0; summed < flushSamples && len(runs) > 0; summed += n {
+			n, runs = p.take(t, p.load, runs, sources)
+			p.prepare(t, g, n)
+			p.expand(t.weights, t.values[:n])
+			p.spread[p.kernel.support](tile, t.weights, t.taps, t.uv[:n])
 		}
-		if start > j.lo {
+		if !direct {
 			p.add(t.total, tile)
 		}
 	}
@@ -105,13 +104,19 @@ func (p *Plan) spreadJob(t *tileWork, g *group, j job, patch []float32, values [
 }
 
 // gatherJob adds what a patch holds for the job's samples to their values.
-func (p *Plan) gatherJob(t *tileWork, g *group, j job, patch []float32, values []complex64) {
-	clear(patch[len(g.steps)*p.planeSize():])
+func (p *Plan) gatherJob(t *tileWork, g *group, j job, patch []float32, sources []source) {
+	if p.flat() {
+		p.gatherFlatJob(t, j, patch, sources)
+		return
+	}
+	if j.first {
+		clear(patch[len(g.steps)*p.planeSize():])
+	}
 	p.tileToPatch.ToA(t.tile, patch)
-	for lo := j.lo; lo < j.hi; lo += blockSamples {
-		hi := min(j.hi, lo+blockSamples)
-		p.prepare(t, g, lo, hi)
-		p.gather[p.kernel.support](t.tile, t.sums, t.taps, p.uv[lo:hi])
-		p.contract(values[lo:hi], t.sums, t.weights)
+	for n, runs := 0, j.runs; len(runs) > 0; {
+		n, runs = p.take(t, p.aim, runs, sources)
+		p.prepare(t, g, n)
+		p.gather[p.kernel.support](t.tile, t.sums, t.taps, t.uv[:n])
+		p.contract(t.targets[:n], t.values[:n], t.sums, t.weights)
 	}
 }

@@ -23,17 +23,22 @@ type fourier struct {
 	turn           *fft.Transposition // from a strip along u to the half-way array
 	stride         int                // between its strips of x
 	rows           [][2]int32         // where a strip along v holds the rows south and north, by distance
-	mostJobs       int
+	mostPatches    int
 }
 
 func (p *Plan) newFourier() fourier {
-	f := fourier{
-		tapTable: p.kernel.tapPolynomials(), tileToPatch: p.newTileToPatch(),
-		alongU: fft.NewPlan(p.sizeU), alongV: fft.NewPlan(p.sizeV),
+	f := fourier{alongU: fft.NewPlan(p.sizeU)}
+	if f.alongV = f.alongU; p.sizeV != p.sizeU {
+		f.alongV = fft.NewPlan(p.sizeV)
+	}
+	if p.flat() {
+		f.tapTable = p.kernel.flatPolynomials()
+	} else {
+		f.tapTable, f.tileToPatch = p.kernel.tapPolynomials(), p.newTileToPatch()
 	}
 	element, mostColumns := 2*p.lanes, 0
 	for _, g := range p.groups {
-		f.mostJobs, mostColumns = max(f.mostJobs, len(g.jobs)), max(mostColumns, len(g.columns))
+		f.mostPatches, mostColumns = max(f.mostPatches, len(g.patches)), max(mostColumns, len(g.columns))
 	}
 	f.stride = (mostColumns*p.lanes + 1) * element // the odd element spreads strips over the cache's sets
 	positions := make([]int, p.pixels.strips*p.lanes)
@@ -47,9 +52,8 @@ func (p *Plan) newFourier() fourier {
 	return f
 }
 
-// workspace is the memory of a transform, kept from one call to the next.
+// workspace is the memory of a transform. All but the workers' tiles is borrowed.
 type workspace struct {
-	values                   []complex64 // in the plan's order
 	patches, halfway, canvas []float32
 	workers                  []worker
 }
@@ -59,71 +63,89 @@ type worker struct {
 	strip []float32
 }
 
-func (p *Plan) scratchValues() []complex64 {
-	if p.work.values == nil {
-		p.work.values = memory.Make[complex64](p.Len())
-	}
-	return p.work.values
-}
-
-// begin readies the workspace, with a cleared canvas.
-func (p *Plan) begin() {
-	w := &p.work
-	if w.canvas == nil {
-		w.patches = memory.Make[float32](p.mostJobs * p.patchSize())
-		w.halfway = memory.Make[float32](p.pixels.strips * p.stride)
-		w.canvas = memory.Make[float32](2 * len(p.pixels.correction))
-	}
+// begin claims the workspace, and returns the call that gives it back.
+func (p *Plan) begin() (end func()) {
+	p.mutex.Lock()
+	w, loan := &p.work, new(memory.Loan)
 	for len(w.workers) < parallel.Workers() {
-		w.workers = append(w.workers, worker{p.newTileWork(), memory.Make[float32](2 * p.lanes * max(p.sizeU, p.sizeV))})
+		w.workers = append(w.workers, worker{tileWork: p.newTileWork()})
 	}
-	parallel.For(p.pixels.strips, func(_, strip int) { clear(p.canvasOf(strip)) })
+	for i := range w.workers {
+		w.workers[i].strip = memory.Borrow[float32](loan, 2*p.lanes*max(p.sizeU, p.sizeV))
+	}
+	w.canvas = memory.Borrow[float32](loan, p.pixels.strips*p.canvasStride())
+	w.halfway = memory.Borrow[float32](loan, p.pixels.strips*p.stride)
+	w.patches = memory.Borrow[float32](loan, p.mostPatches*p.patchSize())
+	return func() {
+		loan.Return()
+		p.mutex.Unlock()
+	}
 }
 
-func (p *Plan) patch(job int) []float32 { return p.work.patches[job*p.patchSize():][:p.patchSize()] }
+// runJobs runs a group's jobs, a batch at a time.
+func (p *Plan) runJobs(ctx context.Context, g *group, sources []source, do func(*tileWork, *group, job, []float32, []source)) error {
+	for _, jobs := range g.jobs {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		parallel.For(len(jobs), func(w, j int) {
+			do(&p.work.workers[w].tileWork, g, jobs[j], p.work.patches[jobs[j].patch*p.patchSize():][:p.patchSize()], sources)
+		})
+	}
+	return nil
+}
 
-// image returns scale·Re Aᴴ(weights·values), for slices in the plan's order
-// that count as 1 if nil. The caller holds the lock.
-func (p *Plan) image(ctx context.Context, values []complex64, weights []float32, scale float64) (*sky.Image, error) {
-	p.begin()
-	workers := p.work.workers
+// image returns scale·Re Aᴴ(weights·values), either of which is 1 if nil.
+func (p *Plan) image(ctx context.Context, values [][]complex64, weights [][]float32, scale float64) (*sky.Image, error) {
+	defer p.begin()()
+	workers, sources := p.work.workers, p.sources(values, weights)
 	for i := range p.groups {
 		g := &p.groups[i]
-		parallel.For(len(g.jobs), func(w, j int) { p.spreadJob(&workers[w].tileWork, g, g.jobs[j], p.patch(j), values, weights) })
+		if err := p.runJobs(ctx, g, sources, p.spreadJob); err != nil {
+			return nil, err
+		}
 		for plane, steps := range g.steps {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
 			parallel.For(len(g.columns), func(w, c int) { p.patchesToHalfway(workers[w].strip, g, plane, c) })
-			parallel.For(p.pixels.strips, func(w, x int) { p.halfwayToCanvas(workers[w].strip, g, steps, x) })
+			parallel.For(p.pixels.strips, func(w, x int) {
+				if i == 0 && plane == 0 {
+					clear(p.canvasOf(x))
+				}
+				p.halfwayToCanvas(workers[w].strip, g, steps, x)
+			})
 		}
+	}
+	if len(p.groups) == 0 {
+		clear(p.work.canvas)
 	}
 	return p.develop(float32(scale)), nil
 }
 
-// predict returns A·model in the plan's order, in its scratch space. The caller
-// holds the lock.
-func (p *Plan) predict(ctx context.Context, model *sky.Image) ([]complex64, error) {
+// predict adds scale·A·model to values.
+func (p *Plan) predict(ctx context.Context, values [][]complex64, model *sky.Image, scale float32) error {
 	if model.Grid != p.grid || len(model.Pix) != p.grid.Len() {
-		return nil, fmt.Errorf("the model has %d×%d pixels of %v, but the plan is for %d×%d of %v",
+		return fmt.Errorf("the model has %d×%d pixels of %v, but the plan is for %d×%d of %v",
 			model.Width, model.Height, model.Cell, p.grid.Width, p.grid.Height, p.grid.Cell)
 	}
-	p.begin()
-	p.paint(model)
-	values, workers := p.scratchValues(), p.work.workers
-	parallel.Chunks(len(values), chunkSamples, func(_, lo, hi int) { clear(values[lo:hi]) })
+	defer p.begin()()
+	p.paint(model, scale)
+	workers, sources := p.work.workers, p.sources(values, nil)
 	for i := range p.groups {
 		g := &p.groups[i]
 		for plane, steps := range g.steps {
 			if err := ctx.Err(); err != nil {
-				return nil, err
+				return err
 			}
 			parallel.For(p.pixels.strips, func(w, x int) { p.canvasToHalfway(workers[w].strip, g, steps, x) })
 			parallel.For(len(g.columns), func(w, c int) { p.halfwayToPatches(workers[w].strip, g, plane, c) })
 		}
-		parallel.For(len(g.jobs), func(w, j int) { p.gatherJob(&workers[w].tileWork, g, g.jobs[j], p.patch(j), values) })
+		if err := p.runJobs(ctx, g, sources, p.gatherJob); err != nil {
+			return err
+		}
 	}
-	return values, nil
+	return ctx.Err()
 }
 
 // eachPiece pairs the patches' pieces in a column with their places in a strip

@@ -85,11 +85,16 @@ const tapTerms = 10
 func (w window) tapPolynomials() []float32 {
 	var table []float32
 	for j := range (w.support + 1) / 2 {
-		for _, c := range fitPolynomial(tapTerms, func(t float64) complex128 { return complex(w.at(w.offset(j, t)), 0) }) {
-			table = append(table, float32(real(c)))
-		}
+		table = append(table, w.tapPolynomial(j)...)
 	}
 	return table
+}
+
+func (w window) tapPolynomial(j int) (coefficients []float32) {
+	for _, c := range fitPolynomial(tapTerms, func(t float64) complex128 { return complex(w.at(w.offset(j, t)), 0) }) {
+		coefficients = append(coefficients, float32(real(c)))
+	}
+	return coefficients
 }
 
 // fitPolynomial interpolates f at the Chebyshev nodes of [−½, ½], and returns

@@ -95,11 +95,11 @@ func (t wTerm) weight(j int, x float64) complex128 {
 	return complex(size, 0) * turn((w-plane(j))*t.centre)
 }
 
-// correction returns that function of z. It is called for each pixel, so it
-// interpolates in a table.
+// correction returns that function of z, or nil if it is 1. It is called for
+// each pixel, so it interpolates in a table.
 func (t wTerm) correction() func(z float64) float64 {
 	if t.window == nil {
-		return func(float64) float64 { return 1 }
+		return nil
 	}
 	const intervals = 4096
 	table := make([]float64, intervals+2)

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/visage/visage/gridding"
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/simd"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
@@ -78,13 +79,13 @@ func main() {
 
 	fmt.Printf("%s: %d rows × %d channels, %d² pixels of %v, accuracy %g, %d threads, %v. Medians of %d runs, in ms of %s time.\n\n",
 		filepath.Base(flag.Arg(0)), len(w.band.Rows), len(w.band.Freq), j.Size, cell, j.Accuracy, j.Threads, simd.Active, j.Runs, clock)
-	fmt.Println("| Work | ducc0 | visage, planning included | visage, plan reused | visage, data kept sorted | Error of ducc0 | Error of visage |")
-	fmt.Println("|---|--:|--:|--:|--:|--:|--:|")
+	fmt.Println("| Work | ducc0 | visage, planning included | visage, plan reused | Error of ducc0 | Error of visage |")
+	fmt.Println("|---|--:|--:|--:|--:|--:|")
 	var notes string
 	for _, j.IgnoreW = range []bool{false, true} {
 		peer, exact := must(runPeer(ctx, *python, j, w)), directSums(w, j.IgnoreW)
 		term := map[bool]string{false: "with w", true: "without w"}[j.IgnoreW]
-		row := func(work string, peerTimes []timing, peerError float64, times [3][]timing, ourError float64) {
+		row := func(work string, peerTimes []timing, peerError float64, times [2][]timing, ourError float64) {
 			fmt.Printf("| %s %s | %.1f |", work, term, median(peerTimes))
 			for _, t := range times {
 				fmt.Printf(" %.1f (%.1f×) |", median(t), median(peerTimes)/median(t))
@@ -143,10 +144,10 @@ func (w workload) randomPixel(random *rand.Rand) int {
 	}
 }
 
-// result is what visage made, with the times of the table's three columns.
+// result is what visage made, with the times of the table's two columns.
 type result struct {
 	plan         string
-	grid, degrid [3][]timing
+	grid, degrid [2][]timing
 	dirty        []float32
 	predicted    []complex64
 }
@@ -158,23 +159,23 @@ func runVisage(ctx context.Context, j job, w workload) result {
 		r.dirty = must(p.Adjoint(ctx, [][]complex64{w.band.Vis}, [][]float32{w.band.Weight})).Pix
 	}
 	degrid := func(p *gridding.Plan) { r.predicted = must(p.Predict(ctx, w.model))[0] }
-	r.grid[0] = measure(j.Runs, func() { grid(must(gridding.NewPlan(bands, w.model.Grid, options))) })
-	r.degrid[0] = measure(j.Runs, func() { degrid(must(gridding.NewPlan(bands, w.model.Grid, options))) })
+	plan := func() *gridding.Plan { return must(gridding.NewPlan(bands, w.model.Grid, options)) }
+	r.grid[0] = measure(j.Runs, memory.Trim, func() { grid(plan()) })
+	r.degrid[0] = measure(j.Runs, memory.Trim, func() { degrid(plan()) })
 
-	operator := must(gridding.NewOperator(bands, w.model.Grid, gridding.Weighting{}, options))
-	r.plan = operator.Plan().String()
-	r.grid[1] = measure(j.Runs, func() { grid(operator.Plan()) })
-	r.degrid[1] = measure(j.Runs, func() { degrid(operator.Plan()) })
-	r.grid[2] = measure(j.Runs, func() { must(operator.Dirty(ctx)) })
-	r.degrid[2] = measure(j.Runs, func() { must(operator.Fit(ctx, w.model)) })
+	reused := plan()
+	r.plan = reused.String()
+	r.grid[1] = measure(j.Runs, func() {}, func() { grid(reused) })
+	r.degrid[1] = measure(j.Runs, func() {}, func() { degrid(reused) })
 	return r
 }
 
 // measure times runs after one to warm up. Each starts with no free memory in
-// hand, and so pays for touching what it allocates.
-func measure(runs int, call func()) []timing {
+// the heap, and so pays for touching what it allocates.
+func measure(runs int, prepare, call func()) []timing {
 	var times []timing
 	for range runs + 1 {
+		prepare()
 		debug.FreeOSMemory()
 		wall, cpu := time.Now(), cpuSeconds()
 		call()

@@ -11,11 +11,13 @@ import (
 // These repeat constants of package gridding, which cannot be imported before
 // its kernels exist. Its tests fail if they differ.
 const (
-	minSupport, maxSupport = 3, 8
-	tileBits               = 5
-	tapTerms               = 10
-	tapStrideBytes         = 4 * 2 * 64
-	binSlots               = 16
+	minSupport, maxSupport  = 3, 8
+	tileBits                = 5
+	tapTerms                = 10
+	tapStrideBytes          = 4 * 2 * blockSamples
+	fullBlock, blockSamples = 64, 96
+	binBits, lookahead      = 14, 12
+	binSlots                = 16
 )
 
 func main() {
@@ -34,8 +36,11 @@ func main() {
 		combine(w, "add", func(dst operand.Mem, src emit.Vec) emit.Vec { return w.Add(src, dst) })
 		combine(w, "copy", func(_ operand.Mem, src emit.Vec) emit.Vec { return src })
 		if w == emit.AVX2 {
-			placeRows(w)
-			prefetch(w)
+			keyRows(w)
+			dropKeys(w)
+			take(w, "load")
+			take(w, "aim")
+			flatKernels(w)
 		}
 	})
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -10,45 +9,6 @@ import (
 
 	"github.com/visage/visage/internal/simd/emit"
 )
-
-// placeRows has the axes of one sample in its lanes, so wider vectors would not help.
-func placeRows(w emit.Width) {
-	w.Func("placeRows", "func(places *uint64, rows [][4]float64, freq []float64, shift, scale *[4]float64)")
-	places, rows, n := emit.Arg("places"), emit.Base("rows"), emit.Len("rows")
-	shift, scale, integer := w.Load(w.At(emit.Arg("shift"), 0)), w.Load(w.At(emit.Arg("scale"), 0)), w.Reg()
-	build.VBROADCASTSD(emit.Words(0, uint32(math.Float64bits(1<<52)>>32)), integer)
-	emit.Loop(n, 1, func() {
-		row, freq, channels := w.Load(w.At(rows, 0)), emit.Base("freq"), emit.Len("freq")
-		emit.Loop(channels, 1, func() {
-			const down = 9 // and raise no exception
-			turns, whole := w.Reg(), w.Reg()
-			build.VBROADCASTSD(w.At(freq, 0), turns)
-			build.VFMADD213PD(shift, row, turns)
-			build.VROUNDPD(operand.U8(down), turns, whole)
-			build.VSUBPD(whole, turns, turns)
-			build.VFMADD213PD(integer, scale, turns)
-			w.Store(turns, w.At(places, 0))
-			emit.Advance(w.Bytes(), places)
-			emit.Advance(8, freq)
-		})
-		emit.Advance(w.Bytes(), rows)
-	})
-	w.Return()
-}
-
-func prefetch(w emit.Width) {
-	w.Func("prefetch", "func(base uintptr, size int, source *uint32, n int)")
-	base, size, source, n := emit.Arg("base"), emit.Arg("size"), emit.Arg("source"), emit.Arg("n")
-	emit.Loop(n, 1, func() {
-		offset := build.GP64()
-		build.MOVL(operand.Mem{Base: source}, offset.As32())
-		build.SHRQ(operand.U8(1), offset)
-		build.IMULQ(size, offset)
-		build.PREFETCHT0(operand.Mem{Base: base, Index: offset, Scale: 1})
-		emit.Advance(8, source)
-	})
-	w.Return()
-}
 
 // centre turns 32-bit fractions into places from −½ to ½.
 func centre(fractions, signBit, unit emit.Vec) {
@@ -121,7 +81,7 @@ func evaluateWeights(w emit.Width) {
 		var polynomials [together]reg.GPVirtual
 		var places, sums [together]emit.Vec
 		for i := range together {
-			depth, p := operand.Mem{Base: depths, Disp: 8 * i}, build.GP64()
+			depth, p := operand.Mem{Base: depths, Disp: 4 * i}, build.GP64()
 			build.MOVL(depth, p.As32())
 			build.SHRL(reg.CL, p.As32())
 			build.ANDQ(operand.U8(binSlots-1), p)
@@ -146,7 +106,7 @@ func evaluateWeights(w emit.Width) {
 			w.Store(sum, w.At(cells, i))
 		}
 		emit.Advance(together*w.Bytes(), cells)
-		emit.Advance(together*8, depths)
+		emit.Advance(together*4, depths)
 	})
 	w.Return()
 }
@@ -167,27 +127,25 @@ func exchange(w emit.Width, cell emit.Vec) emit.Vec {
 }
 
 func expand(w emit.Width) {
-	w.Func("expand", "func(cells []float32, values []complex64, weights []float32)")
-	cells, values, weights, n := emit.Base("cells"), emit.Base("values"), emit.Base("weights"), emit.Len("values")
+	w.Func("expand", "func(cells []float32, values []complex64)")
+	cells, values, n := emit.Base("cells"), emit.Base("values"), emit.Len("values")
 	emit.Loop(n, 1, func() {
 		value := w.Reg()
 		build.VBROADCASTSD(w.At(values, 0), value)
-		value = w.Mul(value, w.Broadcast(w.At(weights, 0)))
 		re, im := parts(w, w.At(cells, 0))
 		product := w.Mul(exchange(w, value), im)
 		build.VFMSUBADD231PS(re, value, product)
 		w.Store(product, w.At(cells, 0))
 		emit.Advance(w.Bytes(), cells)
 		emit.Advance(8, values)
-		emit.Advance(4, weights)
 	})
 	w.Return()
 }
 
 func contract(w emit.Width) {
-	w.Func("contract", "func(values []complex64, cells, weights []float32)")
-	values, cells, weights, n := emit.Base("values"), emit.Base("cells"), emit.Base("weights"), emit.Len("values")
-	emit.Loop(n, 1, func() {
+	w.Func("contract", "func(targets []*complex64, signs []complex64, cells, weights []float32)")
+	targets, signs, cells, weights := emit.Base("targets"), emit.Base("signs"), emit.Base("cells"), emit.Base("weights")
+	emit.Loop(emit.Len("targets"), 1, func() {
 		cell := w.Load(w.At(cells, 0))
 		re, im := parts(w, w.At(weights, 0))
 		product := w.Mul(exchange(w, cell), im)
@@ -197,18 +155,24 @@ func contract(w emit.Width) {
 			build.VEXTRACTF32X8(operand.U8(1), product, high)
 			build.VADDPS(high, product.AsY(), product.AsY())
 		}
-		sum, other := build.XMM(), build.XMM()
-		build.VEXTRACTF128(operand.U8(1), product.AsY(), sum)
-		build.VADDPS(product.AsX(), sum, sum)
-		build.VMOVHLPS(sum, sum, other)
-		build.VADDPS(other, sum, sum)
-		build.VMOVSD(w.At(values, 0), other)
-		build.VADDPS(other, sum, sum)
-		build.VMOVSD(sum, w.At(values, 0))
+		deposit(product, w.At(targets, 0), w.At(signs, 0))
 		emit.Advance(w.Bytes(), cells, weights)
-		emit.Advance(8, values)
+		emit.Advance(8, targets, signs)
 	})
 	w.Return()
+}
+
+// deposit adds the sum of four complex numbers, with signs, to where target points.
+func deposit(numbers emit.Vec, target, signs operand.Mem) {
+	sum, other, factor, at := build.XMM(), build.XMM(), build.XMM(), operand.Mem{Base: emit.Copy(target)}
+	build.VEXTRACTF128(operand.U8(1), numbers.AsY(), sum)
+	build.VADDPS(numbers.AsX(), sum, sum)
+	build.VMOVHLPS(sum, sum, other)
+	build.VADDPS(other, sum, sum)
+	build.VMOVSD(at, other)
+	build.VMOVSD(signs, factor)
+	build.VFMADD231PS(factor, sum, other)
+	build.VMOVSD(other, at)
 }
 
 // window addresses what one sample touches.
@@ -268,25 +232,26 @@ func spread(width emit.Width, support int) {
 
 func gather(width emit.Width, support int) {
 	eachWindow(width, "gather", support, func(w window) {
-		// accumulate starts a sum, or adds to it.
-		accumulate := func(sum *emit.Vec, a emit.Vec, b operand.Op) {
-			if *sum == nil {
-				*sum = w.Mul(a, b)
-			} else {
-				w.FMA(*sum, a, b)
-			}
-		}
 		row := make([]emit.Vec, support)
 		for u := range support {
 			tap := w.tapU(u)
 			for v := range row {
-				accumulate(&row[v], tap, w.at(u, v))
+				accumulate(width, &row[v], tap, w.at(u, v))
 			}
 		}
 		var halves [2]emit.Vec
 		for v, sum := range row {
-			accumulate(&halves[v%2], w.tapV(v), sum)
+			accumulate(width, &halves[v%2], w.tapV(v), sum)
 		}
 		w.Store(w.Add(halves[0], halves[1]), w.At(w.cell, 0))
 	})
+}
+
+// accumulate starts a sum of products, or adds to it.
+func accumulate(w emit.Width, sum *emit.Vec, a emit.Vec, b operand.Op) {
+	if *sum == nil {
+		*sum = w.Mul(a, b)
+	} else {
+		w.FMA(*sum, a, b)
+	}
 }

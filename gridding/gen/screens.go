@@ -6,7 +6,6 @@ import (
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 
 	"github.com/visage/visage/internal/simd/emit"
 )
@@ -75,17 +74,18 @@ func makePlane(w emit.Width) {
 }
 
 func correct(w emit.Width) {
-	w.Func("correct", "func(dst, src, correction []float32, dstStride, srcStride, correctionStride, n int, scale float32)")
-	var pointers, strides [3]reg.Register
-	for i, name := range []string{"dst", "src", "correction"} {
-		pointers[i], strides[i] = emit.Base(name), emit.Arg(name+"Stride")
-	}
+	w.Func("correct", "func(dst, src, correction []float32, dstStride, srcStride, n int, scale float32)")
+	dst, src, correction := emit.Base("dst"), emit.Base("src"), emit.Base("correction")
+	dstStride, srcStride := emit.Arg("dstStride"), emit.Arg("srcStride")
 	scale := w.Broadcast(build.Load(build.Param("scale"), build.XMM()))
 	emit.Loop(emit.Arg("n"), 1, func() {
-		w.Store(w.Mul(w.Mul(scale, w.At(pointers[1], 0)), w.At(pointers[2], 0)), w.At(pointers[0], 0))
-		for i, pointer := range pointers {
-			build.LEAQ(operand.Mem{Base: pointer, Index: strides[i], Scale: 4}, pointer)
-		}
+		// The rows that come next lie beside this one on the canvas.
+		build.PREFETCHT1(operand.Mem{Base: src, Disp: 4 * w.Bytes()})
+		build.PREFETCHT1(operand.Mem{Base: dst, Disp: 4 * w.Bytes()})
+		w.Store(w.Mul(w.Mul(scale, w.At(src, 0)), w.At(correction, 0)), w.At(dst, 0))
+		build.LEAQ(operand.Mem{Base: dst, Index: dstStride, Scale: 4}, dst)
+		build.LEAQ(operand.Mem{Base: src, Index: srcStride, Scale: 4}, src)
+		emit.Advance(w.Bytes(), correction)
 	})
 	w.Return()
 }

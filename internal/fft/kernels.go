@@ -20,8 +20,13 @@ type kernels struct {
 	forward, inverse [maxRadix + 1]passFunc // by radix
 	// multiply scales each lane of each element by its own real gain.
 	multiply func(strip, gain []float32)
-	// copyVectors copies n runs of lanes values.
-	copyVectors func(dst, src []float32, dstStride, srcStride, n int)
+	// copyVectors copies n runs of lanes values, and copyElements of twice that.
+	copyVectors, copyElements func(dst, src []float32, dstStride, srcStride, n int)
+	// split replaces frequencies k and −k of the transform of a+ib, for real a and
+	// b, by twice frequency k of a and of b. join undoes it, but for a factor 2.
+	split, join func(strip []float32, pairs [][2]int32)
+	// realParts fills dst with those of a strip, scaled.
+	realParts func(dst, strip []float32, scale float32)
 	// transpose is described at [Transposition]. Rows are counted in pairs of
 	// values, which lets 32 bits span the largest grid.
 	transpose func(dst, src []float32, dstRows, srcRows []uint32)
@@ -42,12 +47,38 @@ func portable(lanes int) *kernels {
 			}
 		}
 	}
-	k.copyVectors = func(dst, src []float32, dstStride, srcStride, n int) {
-		for i := range n {
-			copy(dst[i*dstStride:][:lanes], src[i*srcStride:])
+	k.copyVectors, k.copyElements = copyGo(lanes), copyGo(2*lanes)
+	k.split = pairsGo(lanes, func(p, q complex64) (a, b complex64) { return p + conjugate(q), timesI(conjugate(q) - p) })
+	k.join = pairsGo(lanes, func(a, b complex64) (p, q complex64) { return a + timesI(b), conjugate(a - timesI(b)) })
+	k.realParts = func(dst, strip []float32, scale float32) {
+		for i := 0; i < len(dst); i += lanes {
+			for lane, re := range strip[2*i:][:lanes] {
+				dst[i+lane] = scale * re
+			}
 		}
 	}
 	return k
+}
+
+func copyGo(run int) func(dst, src []float32, dstStride, srcStride, n int) {
+	return func(dst, src []float32, dstStride, srcStride, n int) {
+		for i := range n {
+			copy(dst[i*dstStride:][:run], src[i*srcStride:])
+		}
+	}
+}
+
+func pairsGo(lanes int, mix func(x, y complex64) (complex64, complex64)) func(strip []float32, pairs [][2]int32) {
+	return func(strip []float32, pairs [][2]int32) {
+		for _, pair := range pairs {
+			p, q := strip[pair[0]:][:2*lanes], strip[pair[1]:][:2*lanes]
+			for re := range lanes {
+				im := re + lanes
+				x, y := mix(complex(p[re], p[im]), complex(q[re], q[im]))
+				p[re], p[im], q[re], q[im] = real(x), imag(x), real(y), imag(y)
+			}
+		}
+	}
 }
 
 func transposeGo(dst, src []float32, dstRows, srcRows []uint32) {
@@ -109,6 +140,7 @@ func (l leg) rotate(cos, sin float32) {
 }
 
 func scale(z complex64, by float32) complex64 { return complex(real(z)*by, imag(z)*by) }
+func conjugate(z complex64) complex64         { return complex(real(z), -imag(z)) }
 func timesI(z complex64) complex64            { return complex(-imag(z), real(z)) }
 
 func dft2(x *legs) {

@@ -33,6 +33,18 @@ func multiplyAVX2(strip []float32, gain []float32)
 func copyVectorsAVX2(dst []float32, src []float32, dstStride int, srcStride int, n int)
 
 //go:noescape
+func copyElementsAVX2(dst []float32, src []float32, dstStride int, srcStride int, n int)
+
+//go:noescape
+func splitAVX2(strip []float32, pairs [][2]int32)
+
+//go:noescape
+func joinAVX2(strip []float32, pairs [][2]int32)
+
+//go:noescape
+func realPartsAVX2(dst []float32, strip []float32, scale float32)
+
+//go:noescape
 func transposeAVX2(dst []float32, src []float32, dstRows []uint32, srcRows []uint32)
 
 //go:noescape
@@ -64,3 +76,15 @@ func multiplyAVX512(strip []float32, gain []float32)
 
 //go:noescape
 func copyVectorsAVX512(dst []float32, src []float32, dstStride int, srcStride int, n int)
+
+//go:noescape
+func copyElementsAVX512(dst []float32, src []float32, dstStride int, srcStride int, n int)
+
+//go:noescape
+func splitAVX512(strip []float32, pairs [][2]int32)
+
+//go:noescape
+func joinAVX512(strip []float32, pairs [][2]int32)
+
+//go:noescape
+func realPartsAVX512(dst []float32, strip []float32, scale float32)

@@ -1017,26 +1017,150 @@ done34:
 	RET
 
 // func copyVectorsAVX2(dst []float32, src []float32, dstStride int, srcStride int, n int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·copyVectorsAVX2(SB), $0-72
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ n+64(FP), DX
-	MOVQ dstStride+48(FP), BX
-	MOVQ srcStride+56(FP), SI
-	CMPQ DX, $+1
-	JL   done36
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   n+64(FP), DX
+	MOVQ   dstStride+48(FP), BX
+	MOVQ   srcStride+56(FP), SI
+	IMUL3Q $0x00000020, BX, DI
+	IMUL3Q $0x00000020, SI, R8
+	CMPQ   DX, $+1
+	JL     done36
 
 loop35:
-	VMOVUPS (CX), Y0
-	VMOVUPS Y0, (AX)
-	LEAQ    (AX)(BX*4), AX
-	LEAQ    (CX)(SI*4), CX
-	SUBQ    $+1, DX
-	CMPQ    DX, $+1
-	JGE     loop35
+	PREFETCHT0 (CX)(R8*1)
+	PREFETCHT0 (AX)(DI*1)
+	VMOVUPS    (CX), Y0
+	VMOVUPS    Y0, (AX)
+	LEAQ       (AX)(BX*4), AX
+	LEAQ       (CX)(SI*4), CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop35
 
 done36:
+	VZEROUPPER
+	RET
+
+// func copyElementsAVX2(dst []float32, src []float32, dstStride int, srcStride int, n int)
+// Requires: AVX, MMX+
+TEXT ·copyElementsAVX2(SB), $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   n+64(FP), DX
+	MOVQ   dstStride+48(FP), BX
+	MOVQ   srcStride+56(FP), SI
+	IMUL3Q $0x00000020, BX, DI
+	IMUL3Q $0x00000020, SI, R8
+	CMPQ   DX, $+1
+	JL     done38
+
+loop37:
+	PREFETCHT0 (CX)(R8*1)
+	PREFETCHT0 (AX)(DI*1)
+	VMOVUPS    (CX), Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    32(CX), Y0
+	VMOVUPS    Y0, 32(AX)
+	LEAQ       (AX)(BX*4), AX
+	LEAQ       (CX)(SI*4), CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop37
+
+done38:
+	VZEROUPPER
+	RET
+
+// func splitAVX2(strip []float32, pairs [][2]int32)
+// Requires: AVX
+TEXT ·splitAVX2(SB), $0-48
+	MOVQ strip_base+0(FP), AX
+	MOVQ pairs_base+24(FP), CX
+	MOVQ pairs_len+32(FP), DX
+	CMPQ DX, $+1
+	JL   done40
+
+loop39:
+	MOVLQSX (CX), BX
+	VMOVUPS (AX)(BX*4), Y0
+	VMOVUPS 32(AX)(BX*4), Y1
+	MOVLQSX 4(CX), SI
+	VMOVUPS (AX)(SI*4), Y2
+	VMOVUPS 32(AX)(SI*4), Y3
+	VADDPS  Y2, Y0, Y4
+	VSUBPS  Y3, Y1, Y5
+	VADDPS  Y3, Y1, Y1
+	VSUBPS  Y0, Y2, Y0
+	VMOVUPS Y4, (AX)(BX*4)
+	VMOVUPS Y5, 32(AX)(BX*4)
+	VMOVUPS Y1, (AX)(SI*4)
+	VMOVUPS Y0, 32(AX)(SI*4)
+	ADDQ    $+8, CX
+	SUBQ    $+1, DX
+	CMPQ    DX, $+1
+	JGE     loop39
+
+done40:
+	VZEROUPPER
+	RET
+
+// func joinAVX2(strip []float32, pairs [][2]int32)
+// Requires: AVX
+TEXT ·joinAVX2(SB), $0-48
+	MOVQ strip_base+0(FP), AX
+	MOVQ pairs_base+24(FP), CX
+	MOVQ pairs_len+32(FP), DX
+	CMPQ DX, $+1
+	JL   done42
+
+loop41:
+	MOVLQSX (CX), BX
+	VMOVUPS (AX)(BX*4), Y0
+	VMOVUPS 32(AX)(BX*4), Y1
+	MOVLQSX 4(CX), SI
+	VMOVUPS (AX)(SI*4), Y2
+	VMOVUPS 32(AX)(SI*4), Y3
+	VSUBPS  Y3, Y0, Y4
+	VADDPS  Y2, Y1, Y5
+	VADDPS  Y3, Y0, Y0
+	VSUBPS  Y1, Y2, Y1
+	VMOVUPS Y4, (AX)(BX*4)
+	VMOVUPS Y5, 32(AX)(BX*4)
+	VMOVUPS Y0, (AX)(SI*4)
+	VMOVUPS Y1, 32(AX)(SI*4)
+	ADDQ    $+8, CX
+	SUBQ    $+1, DX
+	CMPQ    DX, $+1
+	JGE     loop41
+
+done42:
+	VZEROUPPER
+	RET
+
+// func realPartsAVX2(dst []float32, strip []float32, scale float32)
+// Requires: AVX, AVX2, SSE
+TEXT ·realPartsAVX2(SB), $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         strip_base+24(FP), CX
+	MOVSS        scale+48(FP), X0
+	VBROADCASTSS X0, Y0
+	MOVQ         dst_len+8(FP), DX
+	CMPQ         DX, $+8
+	JL           done44
+
+loop43:
+	VMULPS  (CX), Y0, Y1
+	VMOVUPS Y1, (AX)
+	ADDQ    $+32, AX
+	ADDQ    $+64, CX
+	SUBQ    $+8, DX
+	CMPQ    DX, $+8
+	JGE     loop43
+
+done44:
 	VZEROUPPER
 	RET
 
@@ -1049,9 +1173,9 @@ TEXT ·transposeAVX2(SB), $0-96
 	MOVQ dstRows_base+48(FP), BX
 	MOVQ srcRows_base+72(FP), SI
 	CMPQ DX, $+8
-	JL   done38
+	JL   done46
 
-loop37:
+loop45:
 	MOVL           192(SI), DI
 	PREFETCHT0     (CX)(DI*8)
 	MOVL           192(BX), DI
@@ -1144,9 +1268,9 @@ loop37:
 	ADDQ           $+32, SI
 	SUBQ           $+8, DX
 	CMPQ           DX, $+8
-	JGE            loop37
+	JGE            loop45
 
-done38:
+done46:
 	VZEROUPPER
 	RET
 
@@ -1161,9 +1285,9 @@ TEXT ·forward2AVX512(SB), $0-64
 	IMUL3Q $0x00000003, SI, DI
 	IMUL3Q $0x00000001, SI, DI
 	CMPQ   BX, $+1
-	JL     done40
+	JL     done48
 
-loop39:
+loop47:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS (AX)(SI*1), Z2
@@ -1181,9 +1305,9 @@ loop39:
 	MOVQ    DX, R9
 	DECQ    R9
 	CMPQ    R9, $+1
-	JL      done42
+	JL      done50
 
-loop41:
+loop49:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
 	VMOVUPS      (AX)(SI*1), Z2
@@ -1206,15 +1330,15 @@ loop41:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop41
+	JGE          loop49
 
-done42:
+done50:
 	ADDQ DI, AX
 	SUBQ $+1, BX
 	CMPQ BX, $+1
-	JGE  loop39
+	JGE  loop47
 
-done40:
+done48:
 	VZEROUPPER
 	RET
 
@@ -1229,9 +1353,9 @@ TEXT ·inverse2AVX512(SB), $0-64
 	IMUL3Q $0x00000003, SI, DI
 	IMUL3Q $0x00000001, SI, DI
 	CMPQ   BX, $+1
-	JL     done44
+	JL     done52
 
-loop43:
+loop51:
 	VMOVUPS 64(AX), Z0
 	VMOVUPS (AX), Z1
 	VMOVUPS 64(AX)(SI*1), Z2
@@ -1249,9 +1373,9 @@ loop43:
 	MOVQ    DX, R9
 	DECQ    R9
 	CMPQ    R9, $+1
-	JL      done46
+	JL      done54
 
-loop45:
+loop53:
 	VMOVUPS      64(AX), Z0
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX)(SI*1), Z2
@@ -1274,15 +1398,15 @@ loop45:
 	ADDQ         $+8, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop45
+	JGE          loop53
 
-done46:
+done54:
 	ADDQ DI, AX
 	SUBQ $+1, BX
 	CMPQ BX, $+1
-	JGE  loop43
+	JGE  loop51
 
-done44:
+done52:
 	VZEROUPPER
 	RET
 
@@ -1297,9 +1421,9 @@ TEXT ·forward3AVX512(SB), $0-64
 	IMUL3Q $0x00000003, SI, DI
 	IMUL3Q $0x00000002, SI, DI
 	CMPQ   BX, $+1
-	JL     done48
+	JL     done56
 
-loop47:
+loop55:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
 	VMOVUPS      (AX)(SI*1), Z2
@@ -1333,9 +1457,9 @@ loop47:
 	MOVQ         DX, R9
 	DECQ         R9
 	CMPQ         R9, $+1
-	JL           done50
+	JL           done58
 
-loop49:
+loop57:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
 	VMOVUPS      (AX)(SI*1), Z2
@@ -1380,15 +1504,15 @@ loop49:
 	ADDQ         $+16, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop49
+	JGE          loop57
 
-done50:
+done58:
 	ADDQ DI, AX
 	SUBQ $+1, BX
 	CMPQ BX, $+1
-	JGE  loop47
+	JGE  loop55
 
-done48:
+done56:
 	VZEROUPPER
 	RET
 
@@ -1403,9 +1527,9 @@ TEXT ·inverse3AVX512(SB), $0-64
 	IMUL3Q $0x00000003, SI, DI
 	IMUL3Q $0x00000002, SI, DI
 	CMPQ   BX, $+1
-	JL     done52
+	JL     done60
 
-loop51:
+loop59:
 	VMOVUPS      64(AX), Z0
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX)(SI*1), Z2
@@ -1439,9 +1563,9 @@ loop51:
 	MOVQ         DX, R9
 	DECQ         R9
 	CMPQ         R9, $+1
-	JL           done54
+	JL           done62
 
-loop53:
+loop61:
 	VMOVUPS      64(AX), Z0
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX)(SI*1), Z2
@@ -1486,15 +1610,15 @@ loop53:
 	ADDQ         $+16, R8
 	SUBQ         $+1, R9
 	CMPQ         R9, $+1
-	JGE          loop53
+	JGE          loop61
 
-done54:
+done62:
 	ADDQ DI, AX
 	SUBQ $+1, BX
 	CMPQ BX, $+1
-	JGE  loop51
+	JGE  loop59
 
-done52:
+done60:
 	VZEROUPPER
 	RET
 
@@ -1509,9 +1633,9 @@ TEXT ·forward4AVX512(SB), $0-64
 	IMUL3Q $0x00000003, SI, DI
 	IMUL3Q $0x00000003, SI, R8
 	CMPQ   BX, $+1
-	JL     done56
+	JL     done64
 
-loop55:
+loop63:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS (AX)(SI*1), Z2
@@ -1549,9 +1673,9 @@ loop55:
 	MOVQ    DX, R10
 	DECQ    R10
 	CMPQ    R10, $+1
-	JL      done58
+	JL      done66
 
-loop57:
+loop65:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
 	VMOVUPS      (AX)(SI*1), Z2
@@ -1606,15 +1730,15 @@ loop57:
 	ADDQ         $+24, R9
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          loop57
+	JGE          loop65
 
-done58:
+done66:
 	ADDQ R8, AX
 	SUBQ $+1, BX
 	CMPQ BX, $+1
-	JGE  loop55
+	JGE  loop63
 
-done56:
+done64:
 	VZEROUPPER
 	RET
 
@@ -1629,9 +1753,9 @@ TEXT ·inverse4AVX512(SB), $0-64
 	IMUL3Q $0x00000003, SI, DI
 	IMUL3Q $0x00000003, SI, R8
 	CMPQ   BX, $+1
-	JL     done60
+	JL     done68
 
-loop59:
+loop67:
 	VMOVUPS 64(AX), Z0
 	VMOVUPS (AX), Z1
 	VMOVUPS 64(AX)(SI*1), Z2
@@ -1669,9 +1793,9 @@ loop59:
 	MOVQ    DX, R10
 	DECQ    R10
 	CMPQ    R10, $+1
-	JL      done62
+	JL      done70
 
-loop61:
+loop69:
 	VMOVUPS      64(AX), Z0
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX)(SI*1), Z2
@@ -1726,15 +1850,15 @@ loop61:
 	ADDQ         $+24, R9
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          loop61
+	JGE          loop69
 
-done62:
+done70:
 	ADDQ R8, AX
 	SUBQ $+1, BX
 	CMPQ BX, $+1
-	JGE  loop59
+	JGE  loop67
 
-done60:
+done68:
 	VZEROUPPER
 	RET
 
@@ -1749,9 +1873,9 @@ TEXT ·forward5AVX512(SB), $0-64
 	IMUL3Q $0x00000003, SI, DI
 	IMUL3Q $0x00000004, SI, R8
 	CMPQ   BX, $+1
-	JL     done64
+	JL     done72
 
-loop63:
+loop71:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
 	VMOVUPS      (AX)(SI*1), Z2
@@ -1821,9 +1945,9 @@ loop63:
 	MOVQ         DX, R10
 	DECQ         R10
 	CMPQ         R10, $+1
-	JL           done66
+	JL           done74
 
-loop65:
+loop73:
 	VMOVUPS      (AX), Z0
 	VMOVUPS      64(AX), Z1
 	VMOVUPS      (AX)(SI*1), Z2
@@ -1916,15 +2040,15 @@ loop65:
 	ADDQ         $+32, R9
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          loop65
+	JGE          loop73
 
-done66:
+done74:
 	ADDQ R8, AX
 	SUBQ $+1, BX
 	CMPQ BX, $+1
-	JGE  loop63
+	JGE  loop71
 
-done64:
+done72:
 	VZEROUPPER
 	RET
 
@@ -1939,9 +2063,9 @@ TEXT ·inverse5AVX512(SB), $0-64
 	IMUL3Q $0x00000003, SI, DI
 	IMUL3Q $0x00000004, SI, R8
 	CMPQ   BX, $+1
-	JL     done68
+	JL     done76
 
-loop67:
+loop75:
 	VMOVUPS      64(AX), Z0
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX)(SI*1), Z2
@@ -2011,9 +2135,9 @@ loop67:
 	MOVQ         DX, R10
 	DECQ         R10
 	CMPQ         R10, $+1
-	JL           done70
+	JL           done78
 
-loop69:
+loop77:
 	VMOVUPS      64(AX), Z0
 	VMOVUPS      (AX), Z1
 	VMOVUPS      64(AX)(SI*1), Z2
@@ -2106,15 +2230,15 @@ loop69:
 	ADDQ         $+32, R9
 	SUBQ         $+1, R10
 	CMPQ         R10, $+1
-	JGE          loop69
+	JGE          loop77
 
-done70:
+done78:
 	ADDQ R8, AX
 	SUBQ $+1, BX
 	CMPQ BX, $+1
-	JGE  loop67
+	JGE  loop75
 
-done68:
+done76:
 	VZEROUPPER
 	RET
 
@@ -2125,9 +2249,9 @@ TEXT ·multiplyAVX512(SB), $0-48
 	MOVQ gain_base+24(FP), CX
 	MOVQ gain_len+32(FP), DX
 	CMPQ DX, $+16
-	JL   done72
+	JL   done80
 
-loop71:
+loop79:
 	VMOVUPS (CX), Z0
 	VMULPS  (AX), Z0, Z1
 	VMOVUPS Z1, (AX)
@@ -2137,32 +2261,156 @@ loop71:
 	ADDQ    $+64, CX
 	SUBQ    $+16, DX
 	CMPQ    DX, $+16
-	JGE     loop71
+	JGE     loop79
 
-done72:
+done80:
 	VZEROUPPER
 	RET
 
 // func copyVectorsAVX512(dst []float32, src []float32, dstStride int, srcStride int, n int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·copyVectorsAVX512(SB), $0-72
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ n+64(FP), DX
-	MOVQ dstStride+48(FP), BX
-	MOVQ srcStride+56(FP), SI
-	CMPQ DX, $+1
-	JL   done74
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   n+64(FP), DX
+	MOVQ   dstStride+48(FP), BX
+	MOVQ   srcStride+56(FP), SI
+	IMUL3Q $0x00000020, BX, DI
+	IMUL3Q $0x00000020, SI, R8
+	CMPQ   DX, $+1
+	JL     done82
 
-loop73:
-	VMOVUPS (CX), Z0
-	VMOVUPS Z0, (AX)
-	LEAQ    (AX)(BX*4), AX
-	LEAQ    (CX)(SI*4), CX
+loop81:
+	PREFETCHT0 (CX)(R8*1)
+	PREFETCHT0 (AX)(DI*1)
+	VMOVUPS    (CX), Z0
+	VMOVUPS    Z0, (AX)
+	LEAQ       (AX)(BX*4), AX
+	LEAQ       (CX)(SI*4), CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop81
+
+done82:
+	VZEROUPPER
+	RET
+
+// func copyElementsAVX512(dst []float32, src []float32, dstStride int, srcStride int, n int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·copyElementsAVX512(SB), $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   n+64(FP), DX
+	MOVQ   dstStride+48(FP), BX
+	MOVQ   srcStride+56(FP), SI
+	IMUL3Q $0x00000020, BX, DI
+	IMUL3Q $0x00000020, SI, R8
+	CMPQ   DX, $+1
+	JL     done84
+
+loop83:
+	PREFETCHT0 (CX)(R8*1)
+	PREFETCHT0 (AX)(DI*1)
+	VMOVUPS    (CX), Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    64(CX), Z0
+	VMOVUPS    Z0, 64(AX)
+	LEAQ       (AX)(BX*4), AX
+	LEAQ       (CX)(SI*4), CX
+	SUBQ       $+1, DX
+	CMPQ       DX, $+1
+	JGE        loop83
+
+done84:
+	VZEROUPPER
+	RET
+
+// func splitAVX512(strip []float32, pairs [][2]int32)
+// Requires: AVX, AVX512F
+TEXT ·splitAVX512(SB), $0-48
+	MOVQ strip_base+0(FP), AX
+	MOVQ pairs_base+24(FP), CX
+	MOVQ pairs_len+32(FP), DX
+	CMPQ DX, $+1
+	JL   done86
+
+loop85:
+	MOVLQSX (CX), BX
+	VMOVUPS (AX)(BX*4), Z0
+	VMOVUPS 64(AX)(BX*4), Z1
+	MOVLQSX 4(CX), SI
+	VMOVUPS (AX)(SI*4), Z2
+	VMOVUPS 64(AX)(SI*4), Z3
+	VADDPS  Z2, Z0, Z4
+	VSUBPS  Z3, Z1, Z5
+	VADDPS  Z3, Z1, Z1
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z4, (AX)(BX*4)
+	VMOVUPS Z5, 64(AX)(BX*4)
+	VMOVUPS Z1, (AX)(SI*4)
+	VMOVUPS Z0, 64(AX)(SI*4)
+	ADDQ    $+8, CX
 	SUBQ    $+1, DX
 	CMPQ    DX, $+1
-	JGE     loop73
+	JGE     loop85
 
-done74:
+done86:
+	VZEROUPPER
+	RET
+
+// func joinAVX512(strip []float32, pairs [][2]int32)
+// Requires: AVX, AVX512F
+TEXT ·joinAVX512(SB), $0-48
+	MOVQ strip_base+0(FP), AX
+	MOVQ pairs_base+24(FP), CX
+	MOVQ pairs_len+32(FP), DX
+	CMPQ DX, $+1
+	JL   done88
+
+loop87:
+	MOVLQSX (CX), BX
+	VMOVUPS (AX)(BX*4), Z0
+	VMOVUPS 64(AX)(BX*4), Z1
+	MOVLQSX 4(CX), SI
+	VMOVUPS (AX)(SI*4), Z2
+	VMOVUPS 64(AX)(SI*4), Z3
+	VSUBPS  Z3, Z0, Z4
+	VADDPS  Z2, Z1, Z5
+	VADDPS  Z3, Z0, Z0
+	VSUBPS  Z1, Z2, Z1
+	VMOVUPS Z4, (AX)(BX*4)
+	VMOVUPS Z5, 64(AX)(BX*4)
+	VMOVUPS Z0, (AX)(SI*4)
+	VMOVUPS Z1, 64(AX)(SI*4)
+	ADDQ    $+8, CX
+	SUBQ    $+1, DX
+	CMPQ    DX, $+1
+	JGE     loop87
+
+done88:
+	VZEROUPPER
+	RET
+
+// func realPartsAVX512(dst []float32, strip []float32, scale float32)
+// Requires: AVX, AVX512F, SSE
+TEXT ·realPartsAVX512(SB), $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         strip_base+24(FP), CX
+	MOVSS        scale+48(FP), X0
+	VBROADCASTSS X0, Z0
+	MOVQ         dst_len+8(FP), DX
+	CMPQ         DX, $+16
+	JL           done90
+
+loop89:
+	VMULPS  (CX), Z0, Z1
+	VMOVUPS Z1, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $+128, CX
+	SUBQ    $+16, DX
+	CMPQ    DX, $+16
+	JGE     loop89
+
+done90:
 	VZEROUPPER
 	RET

@@ -49,11 +49,17 @@ func (t *Transposition) ToA(a, b []float32) { t.kernel(a[:t.sizeA], b[:t.sizeB],
 func NewTurn(elements []int, stride int) *Transposition {
 	t, lanes := NewTransposition(), Lanes()
 	for first := 0; first < len(elements); first += lanes {
-		for _, part := range []int{0, lanes} {
-			t.Add(lanes,
-				func(i int) int { return 2*lanes*elements[first+i] + part },
-				func(j int) int { return first/lanes*stride + 2*lanes*j + part })
-		}
+		t.addTurn(elements[first:first+lanes], first/lanes*stride)
 	}
 	return t
+}
+
+// addTurn moves one element for each lane to the strip that starts at offset in B.
+func (t *Transposition) addTurn(elements []int, offset int) {
+	lanes := len(elements)
+	for _, part := range []int{0, lanes} {
+		t.Add(lanes,
+			func(i int) int { return 2*lanes*elements[i] + part },
+			func(j int) int { return offset + 2*lanes*j + part })
+	}
 }

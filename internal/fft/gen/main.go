@@ -19,7 +19,10 @@ func main() {
 			pass{w, radix, true}.emit()
 		}
 		multiply(w)
-		copyVectors(w)
+		copyRuns(w, "copyVectors", 1)
+		copyRuns(w, "copyElements", 2)
+		splitAndJoin(w)
+		realParts(w)
 		if w == emit.AVX2 {
 			transpose(w)
 		}
@@ -166,14 +169,63 @@ func multiply(w emit.Width) {
 	w.Return()
 }
 
-func copyVectors(w emit.Width) {
-	w.Func("copyVectors", "func(dst, src []float32, dstStride, srcStride, n int)")
+// copyRuns prefetches, since the processor does not follow strides beyond a page.
+func copyRuns(w emit.Width, name string, vectors int) {
+	w.Func(name, "func(dst, src []float32, dstStride, srcStride, n int)")
 	dst, src, n := emit.Base("dst"), emit.Base("src"), emit.Arg("n")
 	dstStride, srcStride := emit.Arg("dstStride"), emit.Arg("srcStride")
+	dstAhead, srcAhead := build.GP64(), build.GP64()
+	build.IMUL3Q(operand.U32(4*8), dstStride, dstAhead)
+	build.IMUL3Q(operand.U32(4*8), srcStride, srcAhead)
 	emit.Loop(n, 1, func() {
-		w.Store(w.Load(w.At(src, 0)), w.At(dst, 0))
+		build.PREFETCHT0(operand.Mem{Base: src, Index: srcAhead, Scale: 1})
+		build.PREFETCHT0(operand.Mem{Base: dst, Index: dstAhead, Scale: 1})
+		for i := range vectors {
+			w.Store(w.Load(w.At(src, i)), w.At(dst, i))
+		}
 		build.LEAQ(operand.Mem{Base: dst, Index: dstStride, Scale: 4}, dst)
 		build.LEAQ(operand.Mem{Base: src, Index: srcStride, Scale: 4}, src)
+	})
+	w.Return()
+}
+
+func splitAndJoin(w emit.Width) {
+	eachPair(w, "split", func(p, q number) [2]number {
+		return [2]number{{w.Add(p.re, q.re), w.Sub(p.im, q.im)}, {w.Add(p.im, q.im), w.Sub(q.re, p.re)}}
+	})
+	eachPair(w, "join", func(a, b number) [2]number {
+		return [2]number{{w.Sub(a.re, b.im), w.Add(a.im, b.re)}, {w.Add(a.re, b.im), w.Sub(b.re, a.im)}}
+	})
+}
+
+func eachPair(w emit.Width, name string, mix func(x, y number) [2]number) {
+	w.Func(name, "func(strip []float32, pairs [][2]int32)")
+	strip, pairs := emit.Base("strip"), emit.Base("pairs")
+	emit.Loop(emit.Len("pairs"), 1, func() {
+		var places [2]operand.Mem
+		var x [2]number
+		for i := range places {
+			offset := build.GP64()
+			build.MOVLQSX(operand.Mem{Base: pairs, Disp: 4 * i}, offset)
+			places[i] = operand.Mem{Base: strip, Index: offset, Scale: 4}
+			x[i] = number{w.Load(places[i]), w.Load(places[i].Offset(w.Bytes()))}
+		}
+		for i, y := range mix(x[0], x[1]) {
+			w.Store(y.re, places[i])
+			w.Store(y.im, places[i].Offset(w.Bytes()))
+		}
+		emit.Advance(8, pairs)
+	})
+	w.Return()
+}
+
+func realParts(w emit.Width) {
+	w.Func("realParts", "func(dst, strip []float32, scale float32)")
+	dst, strip, scale := emit.Base("dst"), emit.Base("strip"), w.Broadcast(build.Load(build.Param("scale"), build.XMM()))
+	emit.Loop(emit.Len("dst"), w.Lanes, func() {
+		w.Store(w.Mul(scale, w.At(strip, 0)), w.At(dst, 0))
+		emit.Advance(w.Bytes(), dst)
+		emit.Advance(2*w.Bytes(), strip)
 	})
 	w.Return()
 }
