@@ -166,3 +166,33 @@ func BenchmarkConvolvePair(b *testing.B) {
 		})
 	}
 }
+
+func TestFilterMatchesDirectSum(t *testing.T) {
+	eachLayout(t, func(t *testing.T) {
+		rapid.Check(t, func(t *rapid.T) {
+			w, h := rapid.IntRange(1, 50).Draw(t, "width"), rapid.IntRange(1, 20).Draw(t, "height")
+			kw, kh := rapid.IntRange(1, 2*w+9).Draw(t, "kernel width"), rapid.IntRange(1, 2*h+9).Draw(t, "kernel height")
+			kernel, image := noise(5, kw*kh), noise(6, w*h)
+			at := func(dx, dy int) float64 {
+				if x, y := kw/2+dx, kh/2+dy; x >= 0 && x < kw && y >= 0 && y < kh {
+					return float64(kernel[y*kw+x])
+				}
+				return 0
+			}
+			f, got := NewFilter(w, h, kw, kh), slices.Clone(image)
+			gain := make([]float32, f.GainLen())
+			f.Gain(gain, kernel)
+			f.Apply(got, got, gain)
+			for i := 0; i < len(got); i += 7 {
+				want := 0.0
+				for j, pixel := range image {
+					dx, dy := i%w-j%w, i/w-j/w
+					want += float64(pixel) * (at(dx, dy) + at(-dx, -dy)) / 2
+				}
+				if !(math.Abs(float64(got[i])-want) < 1e-4) {
+					t.Fatalf("pixel %d is %v, want %v", i, got[i], want)
+				}
+			}
+		})
+	})
+}
