@@ -16,11 +16,14 @@ circular-beam: false # restore with a round beam of the fitted one's area
 primary-beam-limit: 0.2 # corrected images are blank where the primary beam is below this
 accuracy: 1e-4      # relative error of gridding, from 1e-2 to 1e-5
 
-# --- Cubes and polarisation ---
+# --- Cubes, polarisation and wide bands ---
 stokes: I           # any of I, Q, U and V, such as IQUV
 channels-out: 1     # planes along the spectral axis: a number, or all for one a channel
 rest-frequency: auto # of the line, for a cube's velocities, such as 1420.405752MHz; auto is the file's
 common-beam: false  # smooth all channels to one beam; otherwise each has its own, in a BEAMS table
+join-channels: false # clean the planes jointly, for one wide-band image and a spectral index
+fit-spectral-pol: none # with join-channels, the terms of a polynomial that each component's spectrum must follow
+save-source-list: false # also write the model as a list of components
 
 # --- CLEAN ---
 niter: 1000000      # most components

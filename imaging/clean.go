@@ -78,6 +78,9 @@ func (j *job) majorCycles(ctx context.Context, multiscale bool) (*clean.Result, 
 	if err != nil {
 		return nil, gridding.Fit{}, err
 	}
+	if j.parts != nil || s.SaveSourceList {
+		return j.deconvolveJointly(ctx, psf, settings)
+	}
 	var latest *sky.Image
 	var fit gridding.Fit
 	found, err := clean.Deconvolve(ctx, j.Response.padded(j.Dirty), psf, func(ctx context.Context, model *sky.Image) (_ *sky.Image, thermal float64, err error) {

@@ -32,8 +32,9 @@ type Cube struct {
 	Settings  Settings
 
 	Choice
-	Stokes []uvdata.Product
-	Axis   uvdata.Axis
+	Stokes   []uvdata.Product
+	Axis     uvdata.Axis
+	Subbands uvdata.Axis // of each plane, if the settings join channels
 	// Samples counts the visibilities of each channel, flagged ones too.
 	Samples   []int
 	Meta      fits.Meta // the products' header, but for unit and beam
@@ -115,6 +116,11 @@ func (c *Cube) divideBand(ctx context.Context) (err error) {
 	}
 	if c.Axis, err = uvdata.NewAxis(channels, planes); err != nil {
 		return c.fail(err)
+	}
+	if c.Settings.JoinChannels {
+		if c.Subbands, err = c.Settings.subbandAxis(channels); err != nil {
+			return c.fail(err)
+		}
 	}
 	c.Samples = make([]int, c.Axis.Planes)
 	plane := 0

@@ -60,7 +60,7 @@ func (c *Cube) ImagePlanes(ctx context.Context, indices []int, folder string, pr
 }
 
 func (c *Cube) concurrency(stokes uvdata.Product) int {
-	if c.Settings.Diffusion() && stokes == uvdata.StokesI { // the sampler fills the device
+	if c.Settings.JoinChannels || c.Settings.Diffusion() && stokes == uvdata.StokesI { // one is work enough
 		return 1
 	}
 	return max(1, min(parallel.Workers(), concurrentPixels/c.Grid.Len(), concurrentSamples/slices.Max(c.Samples)))
@@ -104,8 +104,28 @@ func (c *Cube) imagePlane(ctx context.Context, data *uvdata.Set, index int, fold
 	if result.Response != nil {
 		p.add(responseName, result.Response.Image, sky.Beam{})
 	}
+	if result.Spectra != nil {
+		p.addSpectra(result.Spectra, c.Settings)
+	}
 	return p.save(folder)
 }
+
+func (p *plane) addSpectra(spectra *Spectra, s Settings) {
+	p.Summary.MeanFrequency, p.Summary.Subbands = spectra.Frequency, spectra.summary()
+	for _, product := range spectralProducts {
+		switch {
+		case !product.wanted(s):
+		case product.index != nil && product.index(spectra) != nil:
+			p.add(product.name, product.index(spectra), spectra.commonBeam())
+		case product.subband != nil:
+			for _, band := range spectra.Subbands {
+				p.add(subbandLayer(product.name, band.Plane), product.subband(&band), band.Beam)
+			}
+		}
+	}
+}
+
+func subbandLayer(product string, subband int) string { return fmt.Sprint(product, "#", subband) }
 
 // depth is that of the products: the prior serves Stokes I alone.
 func (c *Cube) depth() depth { return c.planeSettings(0).depth() }
@@ -113,9 +133,12 @@ func (c *Cube) depth() depth { return c.planeSettings(0).depth() }
 func (c *Cube) planeSettings(index int) Settings {
 	s := c.Settings
 	stokes, channel := c.Plane(index)
-	s.Stokes, s.ChannelsOut, s.CommonBeam = "I", 1, false
+	if s.Stokes = "I"; !s.JoinChannels {
+		s.ChannelsOut, s.CommonBeam, s.RestFrequency = 1, false, 0
+	}
 	s.Seed += uint64(channel) // or the samples' errors would line up along the spectrum
-	s.cube = inCube{grid: c.Grid, signed: stokes != uvdata.StokesI || c.Selection.Continuum.Channels != ""}
+	s.cube = inCube{grid: c.Grid, subbands: c.Subbands, polarised: stokes != uvdata.StokesI, rotates: stokes == uvdata.StokesQ || stokes == uvdata.StokesU}
+	s.cube.signed = s.cube.polarised || c.Selection.Continuum.Channels != ""
 	if s.Diffusion() && stokes != uvdata.StokesI {
 		s.Method = "multiscale"
 	}

@@ -49,7 +49,10 @@ func (c *Cube) Assemble(ctx context.Context, folder, prefix string, overwrite bo
 	if !slices.ContainsFunc(a.planes, (*plane).hasData) {
 		return nil, errors.New("every plane of the cube is blank; check the flags and the selection")
 	}
-	a.chooseBeams()
+	for _, p := range a.planes {
+		a.beams = append(a.beams, p.Beam)
+	}
+	a.beams = sharedBeams(a.beams, c.Axis.Planes, c.Settings.CommonBeam)
 	summary := a.summary()
 
 	files := atomicfile.Group{Overwrite: overwrite}
@@ -74,26 +77,26 @@ func (c *Cube) Assemble(ctx context.Context, folder, prefix string, overwrite bo
 
 func (p *plane) hasData() bool { return len(p.Layers) > 0 }
 
-// chooseBeams gives all Stokes parameters of a channel one beam, so that their
-// ratios mean something, and all channels one if the settings ask for that.
-func (a *assembly) chooseBeams() {
-	groups := a.Axis.Planes
-	if a.Settings.CommonBeam {
-		groups = 1
+// sharedBeams gives all Stokes parameters of a channel one beam, so that their
+// ratios mean something, or all planes one. A blank plane's own beam is zero.
+func sharedBeams(own []sky.Beam, channels int, common bool) []sky.Beam {
+	if common {
+		channels = 1
 	}
-	own, common := make([][]sky.Beam, groups), make([]sky.Beam, groups)
-	for index, p := range a.planes {
-		if p.hasData() {
-			own[index%groups] = append(own[index%groups], p.Beam)
+	groups := make([][]sky.Beam, channels)
+	for index, beam := range own {
+		if beam != (sky.Beam{}) {
+			groups[index%channels] = append(groups[index%channels], beam)
 		}
 	}
-	for group := range common {
-		common[group] = sky.CommonBeam(own[group]...)
+	beams := make([]sky.Beam, len(own))
+	for index := range beams {
+		if beams[index] = beams[index%channels]; index < channels {
+			beams[index] = sky.CommonBeam(groups[index]...)
+		}
 	}
-	for index := range a.planes {
-		a.beams = append(a.beams, common[index%groups])
-	}
-	fillBeams(a.beams)
+	fillBeams(beams)
+	return beams
 }
 
 // fillBeams gives each blank plane a neighbour's beam, since readers refuse one of no size.
@@ -122,6 +125,9 @@ func (a *assembly) write(ctx context.Context, w io.Writer, product string, summa
 	case polarisedName, angleName:
 		return a.writePolarisation(ctx, w, product)
 	}
+	if i := slices.IndexFunc(spectralProducts, func(p spectralProduct) bool { return p.name == product }); i >= 0 {
+		return a.writeSpectral(w, spectralProducts[i])
+	}
 	shape, meta := a.header(product, a.Stokes)
 	if shape.Beams = a.beamsOf(product); shape.Beams[0] != (sky.Beam{}) {
 		meta.Unit = fits.JyPerBeam
@@ -143,8 +149,32 @@ func (a *assembly) write(ctx context.Context, w io.Writer, product string, summa
 	})
 }
 
-func (c *Cube) header(product string, stokes []uvdata.Product) (fits.CubeShape, fits.Meta) {
+// writeSpectral writes the spectral index, which is of Stokes I, or the sub-bands of every Stokes parameter.
+func (a *assembly) writeSpectral(w io.Writer, product spectralProduct) error {
+	shape, meta := a.header(product.name, a.Stokes)
+	image, count := sky.NewImage(a.Grid), a.Subbands.Planes
+	if p := a.planes[0]; product.index != nil {
+		meta.Beam = a.beamsOf(product.name)[0]
+		return errors.Join(p.read(image, p.find(product.name)), fits.WriteImage(w, image, meta))
+	}
+	own, layers := make([]sky.Beam, len(a.planes)*count), make([]int, len(a.planes)*count)
+	for index := range own {
+		p := a.planes[index/count]
+		if layers[index] = p.find(subbandLayer(product.name, index%count)); layers[index] >= 0 {
+			own[index] = p.Layers[layers[index]].Beam
+		}
+	}
+	return product.writeSubbands(w, shape, meta, a.Subbands, own, a.Settings.CommonBeam, func(index int) (*sky.Image, error) {
+		return image, a.planes[index/count].read(image, layers[index])
+	})
+}
+
+func (a *assembly) header(product string, stokes []uvdata.Product) (fits.CubeShape, fits.Meta) {
+	c := a.Cube
 	shape, meta := fits.CubeShape{Grid: c.Grid, Channels: c.Axis.Planes, Velocity: c.HasVelocities()}, c.Meta
+	if c.Settings.JoinChannels && a.planes[0].hasData() {
+		meta.Frequency = a.planes[0].Summary.MeanFrequency
+	}
 	for _, parameter := range stokes {
 		shape.Stokes = append(shape.Stokes, int(parameter))
 	}

@@ -3,7 +3,6 @@ package imaging
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,9 +40,11 @@ func (n *PlaneCount) UnmarshalText(text []byte) error {
 
 // inCube is what a plane's job takes from its cube.
 type inCube struct {
-	grid     sky.Grid
-	subbands uvdata.Axis
-	signed   bool // the sky may be negative anywhere
+	grid      sky.Grid
+	subbands  uvdata.Axis
+	signed    bool // the sky may be negative anywhere
+	polarised bool // it is Q, U or V
+	rotates   bool // it is Q or U
 }
 
 // IsCube reports whether the settings ask for planes, which PlanCube makes and Run does not.
@@ -54,7 +55,7 @@ func (s Settings) IsCube() bool {
 
 func (s Settings) dividesBand() bool { return s.ChannelsOut > 1 || s.ChannelsOut == AllChannels }
 
-func (s Settings) isLineCube() bool { return s.dividesBand() }
+func (s Settings) isLineCube() bool { return s.dividesBand() && !s.JoinChannels }
 
 func (s Settings) stokes() []uvdata.Product {
 	if list, err := uvdata.ParseStokes(s.Stokes); err == nil {
@@ -63,17 +64,10 @@ func (s Settings) stokes() []uvdata.Product {
 	return []uvdata.Product{uvdata.StokesI}
 }
 
-// spectralProducts names the files that come of polarisation, and says whether the settings ask for each.
-func (s Settings) spectralProducts() iter.Seq2[string, bool] {
-	return func(yield func(string, bool) bool) {
-		_ = yield(polarisedName, s.hasLinearPolarisation()) && yield(angleName, s.hasLinearPolarisation())
-	}
-}
-
 // IsSpectralKey reports whether a key of Settings is about cubes, sub-bands or
 // their products, and so means nothing to Compare.
 func IsSpectralKey(key string) bool {
-	return slices.Contains([]string{"stokes", "channels-out", "rest-frequency", "common-beam"}, key)
+	return slices.Contains([]string{"stokes", "channels-out", "rest-frequency", "common-beam", "join-channels", "fit-spectral-pol", "save-source-list"}, key)
 }
 
 func (s Settings) checkPlain() error {
@@ -95,6 +89,8 @@ func (s Settings) checkPlanes() error {
 		return fmt.Errorf("channels-out is %d, but must be all, or from 1 to %d", s.ChannelsOut, uvdata.MaxPlanes)
 	case s.RestFrequency < 0:
 		return errors.New("rest-frequency must be above 0")
+	case s.RestFrequency > 0 && !s.isLineCube():
+		return errors.New("rest-frequency is for the velocities of a cube: give channels-out too, without join-channels")
 	case s.CommonBeam && !s.dividesBand():
 		return errors.New("common-beam is for several channels: give channels-out too")
 	}

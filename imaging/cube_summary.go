@@ -32,16 +32,17 @@ type CubeSummary struct {
 
 // PlaneSummary holds the numbers of one plane. A blank one has no visibilities.
 type PlaneSummary struct {
-	Stokes        string          `json:"stokes"`
-	Channel       int             `json:"channel"`
-	Frequency     float64         `json:"frequency_hz"`                // on the cube's axis
-	Velocity      *float64        `json:"velocity_km_per_s,omitempty"` // by the radio convention
-	MeanFrequency float64         `json:"mean_frequency_hz"`           // of its visibilities
-	Visibilities  int             `json:"visibilities"`
-	Beam          BeamSummary     `json:"beam"`
-	FittedBeam    BeamSummary     `json:"fitted_beam"`
-	DirtyPeak     float64         `json:"dirty_peak_jy_per_beam"`
-	Methods       []MethodSummary `json:"methods"` // before any smoothing to Beam
+	Stokes        string           `json:"stokes"`
+	Channel       int              `json:"channel"`
+	Frequency     float64          `json:"frequency_hz"`                // on the cube's axis
+	Velocity      *float64         `json:"velocity_km_per_s,omitempty"` // by the radio convention
+	MeanFrequency float64          `json:"mean_frequency_hz"`           // of its visibilities
+	Visibilities  int              `json:"visibilities"`
+	Beam          BeamSummary      `json:"beam"`
+	FittedBeam    BeamSummary      `json:"fitted_beam"`
+	DirtyPeak     float64          `json:"dirty_peak_jy_per_beam"`
+	Methods       []MethodSummary  `json:"methods"` // before any smoothing to Beam
+	Subbands      []SubbandSummary `json:"subbands,omitempty"`
 }
 
 // Final returns the numbers of the plane's image, which are zero if it has none.
@@ -81,6 +82,9 @@ func (a *assembly) summary() *CubeSummary {
 	return s
 }
 
+// emptyModel is in each method's warning that it found nothing.
+const emptyModel = "the model is empty"
+
 var numbers = regexp.MustCompile(`[\d.]+`)
 
 // warnings gives each kind once. A plane with nothing in it is usual, unless all are so.
@@ -104,7 +108,7 @@ func (a *assembly) warnings() []string {
 		}
 		for _, text := range texts {
 			key := numbers.ReplaceAllString(text, "")
-			if anyEmission && strings.Contains(text, "the model is empty") || slices.Contains(a.Warnings, text) {
+			if anyEmission && strings.Contains(text, emptyModel) || slices.Contains(a.Warnings, text) {
 				continue
 			} else if known[key] == nil {
 				known[key] = &kind{text: text}

@@ -28,7 +28,10 @@ type job struct {
 	mask     []bool          // by pixel: the user's, within a mosaic's edge; nil is everywhere
 	operator operator        // with the imaging weights
 	restorer *clean.Restorer // made by beamRestorer
-	keeper   *keeper         // nil unless the job's steps are stored
+
+	parts      []*job            // one for each sub-band, if they are joined
+	components []clean.Component // of the latest CLEAN, if the settings want a list
+	keeper     *keeper           // nil unless the job's steps are stored
 }
 
 func newJob(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progress) (*job, error) {
@@ -36,10 +39,13 @@ func newJob(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Prog
 	if err := j.chooseGrid(ctx); err != nil {
 		return nil, err
 	}
-	if err := j.makeDirty(ctx); err != nil {
-		return nil, err
+	var err error
+	if s.JoinChannels {
+		err = j.joinSubbands(ctx)
+	} else if err = j.makeDirty(ctx); err == nil {
+		err = j.findResponse()
 	}
-	if err := j.findResponse(); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	j.Beam = s.restoringBeam(j.FittedBeam)
@@ -90,7 +96,7 @@ func (j *job) radius() float64 {
 // far the PSF changes across the image, so for a mosaic it is at least 1.
 func (j *job) wPhase() float64 {
 	phase := math.Pi * j.coverage.deepest * j.radius() * j.radius()
-	if _, ok := j.operator.(manyPointings); ok {
+	if _, ok := j.operator.(manyPointings); ok || j.Response.ofMosaic() {
 		return max(1, phase)
 	}
 	return phase

@@ -86,13 +86,8 @@ func productPaths(prefix string, s Settings, response bool) (written, stale []st
 			stale = append(stale, path)
 		}
 	}
-	for name, wanted := range s.spectralProducts() {
-		if path := productPath(prefix, name); wanted {
-			written = append(written, path)
-		} else if isProduct(path, name) {
-			stale = append(stale, path)
-		}
-	}
+	more, outdated := spectralPaths(prefix, s, response)
+	written, stale = append(written, more...), append(stale, outdated...)
 	return append(written, productPath(prefix, previewName), productPath(prefix, summaryName)), stale
 }
 
@@ -146,6 +141,11 @@ func (p Products) Write(ctx context.Context, prefix string, overwrite bool) erro
 	for _, product := range slices.Concat(imageProducts, responseProducts) {
 		if slices.Contains(written, productPath(prefix, product.name)) {
 			stage(product.name, func(w io.Writer) error { return product.write(w, p.Result, meta) })
+		}
+	}
+	for _, product := range spectralProducts {
+		if slices.Contains(written, productPath(prefix, product.name)) {
+			stage(product.name, func(w io.Writer) error { return product.write(w, p) })
 		}
 	}
 	if err := writers.Wait(); err != nil {

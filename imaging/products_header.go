@@ -12,6 +12,9 @@ import (
 // meta is the header that all the images share.
 func (p Products) meta() fits.Meta {
 	meta := p.Data.ImageMeta()
+	if spectra := p.Result.Spectra; spectra != nil {
+		meta.Frequency = spectra.Frequency
+	}
 	meta.History = append(History(p.Inputs, &p.Settings), SelectionHistory(p.Data, p.Selection)...)
 	meta.History = append(meta.History, "imaged by: "+p.achieved().Method)
 	return meta

@@ -44,6 +44,7 @@ func (p Products) Preview() report.Figure {
 	} else { // CLEAN's components are no picture
 		figure.Rows[0] = []report.Panel{dirty, figure.Rows[0][0], figure.Rows[0][2]}
 	}
+	figure.Rows = r.Spectra.withIndex(figure.Rows)
 	return figure
 }
 

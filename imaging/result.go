@@ -3,6 +3,7 @@ package imaging
 import (
 	"time"
 
+	"github.com/visage/visage/clean"
 	"github.com/visage/visage/sky"
 )
 
@@ -16,6 +17,12 @@ type Result struct {
 	// Response is nil if the dishes are not known. Every other image and flux is
 	// of the sky times the response, and so has even noise.
 	Response *Response
+
+	// Spectra is nil without Settings.JoinChannels.
+	Spectra *Spectra
+	// Components is the final model as a list, if Settings.SaveSourceList asks for
+	// one. Each has a flux for each of the Spectra's sub-bands, or else one.
+	Components []clean.Component
 
 	// NoiseScales holds, for each of the data's bands, the factor that turns its
 	// weights into 1/σ². It comes from the residuals of the first

@@ -26,6 +26,9 @@ func Run(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progres
 	}
 	parts, started := s.parts, time.Now()
 	s.parts = nil // they are not those of any job that this one starts
+	if s.cube.signed && s.Method == "iuwt" {
+		deconvolve = signed(deconvolve)
+	}
 	j, err := newJob(ctx, data, s, progress)
 	if err != nil {
 		return nil, err
@@ -36,6 +39,9 @@ func Run(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progres
 	if j.Rejected != nil {
 		j.warn("%s's residual is %.1f times CLEAN's, so its image is dropped, and the image is CLEAN's, with no error maps: "+
 			"check the calibration, and that the image covers the emission with a fine enough cell", j.Rejected.Title(), j.Rejected.ResidualRMS/j.Final().ResidualRMS)
+	}
+	if s.SaveSourceList {
+		j.Components = j.listComponents()
 	}
 	return j.Result, nil
 }

@@ -26,10 +26,13 @@ type Settings struct {
 	PrimaryBeamLimit float64   `mapstructure:"primary-beam-limit" help:"corrected images are blank where the primary beam is below this"`
 	Accuracy         float64   `mapstructure:"accuracy" help:"relative error of gridding, from 1e-2 to 1e-5"`
 
-	Stokes        string        `mapstructure:"stokes" help:"Stokes parameters to image, such as I, QU or IQUV"`
-	ChannelsOut   PlaneCount    `mapstructure:"channels-out" help:"planes along the spectral axis: a number, or all for one a channel"`
-	RestFrequency sky.Frequency `mapstructure:"rest-frequency" zero:"auto" help:"of the line, for a cube's velocities, such as 1420.405752MHz"`
-	CommonBeam    bool          `mapstructure:"common-beam" help:"smooth all channels to one beam"`
+	Stokes         string        `mapstructure:"stokes" help:"Stokes parameters to image, such as I, QU or IQUV"`
+	ChannelsOut    PlaneCount    `mapstructure:"channels-out" help:"planes along the spectral axis: a number, or all for one a channel"`
+	RestFrequency  sky.Frequency `mapstructure:"rest-frequency" zero:"auto" help:"of the line, for a cube's velocities, such as 1420.405752MHz"`
+	CommonBeam     bool          `mapstructure:"common-beam" help:"smooth all channels to one beam"`
+	JoinChannels   bool          `mapstructure:"join-channels" help:"clean the planes jointly, for one wide-band image and a spectral index"`
+	FitSpectralPol int           `mapstructure:"fit-spectral-pol" zero:"none" help:"with join-channels, the terms of a polynomial that each component's spectrum must follow"`
+	SaveSourceList bool          `mapstructure:"save-source-list" help:"also write the model as a list of components"`
 
 	Niter         int       `mapstructure:"niter" help:"most CLEAN components"`
 	Gain          float64   `mapstructure:"gain" help:"share of the peak that each component takes"`
@@ -114,5 +117,5 @@ func (s Settings) Validate() error {
 			return fmt.Errorf("%s is %s, but must be %s", option.Key, option, rule.text)
 		}
 	}
-	return s.checkPlanes()
+	return cmp.Or(s.checkPlanes(), s.checkSubbands())
 }

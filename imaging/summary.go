@@ -28,6 +28,7 @@ type Summary struct {
 	DirtyPeak   float64          `json:"dirty_peak_jy_per_beam"`
 	NoiseScales []float64        `json:"noise_scales"` // see Result.NoiseScales
 	Methods     []MethodSummary  `json:"methods"`      // the one asked for comes last
+	Subbands    []SubbandSummary `json:"subbands,omitempty"`
 	Warnings    []string         `json:"warnings"`
 }
 
@@ -108,7 +109,7 @@ func (p Products) Summary() Summary {
 			Pointings: len(p.Data.Pointings()), PrimaryBeams: p.Data.DishKinds(),
 			Frequency: meta.Frequency, Bandwidth: meta.Bandwidth, Counts: p.Data.Counts, Notes: append([]string{}, p.Data.Notes...),
 		},
-		Settings: map[string]any{}, Grid: SummariseGrid(r.Choice),
+		Subbands: r.Spectra.summary(), Settings: map[string]any{}, Grid: SummariseGrid(r.Choice),
 		Beam: SummariseBeam(r.Beam), FittedBeam: SummariseBeam(r.FittedBeam), DirtyPeak: r.Dirty.Peak(),
 		NoiseScales: append([]float64{}, r.NoiseScales...), Methods: []MethodSummary{}, Warnings: append([]string{}, r.Warnings...),
 	}

@@ -71,8 +71,7 @@ func Channels(ctx context.Context, paths []string, selection Selection) (all []C
 		}
 		all = append(all, channels...)
 	}
-	slices.SortStableFunc(all, func(a, b Channel) int { return cmp.Compare(a.Frequency, b.Frequency) })
-	return all, nil
+	return byFrequency(all), nil
 }
 
 func channelsOf(ctx context.Context, path string, selection Selection) (channels []Channel, err error) {
@@ -112,6 +111,22 @@ func channelsOf(ctx context.Context, path string, selection Selection) (channels
 		return nil, nothingSelected(layout, fields[0])
 	}
 	return channels, nil
+}
+
+// Channels is the function of that name for a set.
+func (s *Set) Channels() (all []Channel) {
+	for _, band := range s.Bands {
+		window := s.Window(&band)
+		for _, frequency := range band.Freq {
+			all = append(all, Channel{frequency, window.ChannelWidth, window.Frame, len(band.Rows)})
+		}
+	}
+	return byFrequency(all)
+}
+
+func byFrequency(channels []Channel) []Channel {
+	slices.SortStableFunc(channels, func(a, b Channel) int { return cmp.Compare(a.Frequency, b.Frequency) })
+	return channels
 }
 
 // Between returns the set's channels in a range, and for each of its bands the
