@@ -36,11 +36,14 @@ type piece struct{ offset, u int }
 
 // formGroups sorts the samples, hands each group of planes those that weigh on
 // it, and drops the groups that get none.
-func (p *Plan) formGroups(flagged bool) []group {
+func (p *Plan) formGroups(flagged bool) ([]group, error) {
 	together := p.lanes / 2
 	groups := make([]group, (p.w.planes()+together-1)/together)
 	for _, chunks := range batchesOf(p.chunks, batchSamples(p.grid.Len())) {
-		b := p.sortBatch(chunks, flagged)
+		b, err := p.sortBatch(chunks, flagged)
+		if err != nil {
+			return nil, err
+		}
 		p.samples += b.samples
 		p.addJobs(groups, b)
 	}
@@ -54,7 +57,7 @@ func (p *Plan) formGroups(flagged bool) []group {
 			g.columns, g.patchesOf = p.columnsOf(g.patches), nil
 		}
 	})
-	return slices.DeleteFunc(groups, func(g group) bool { return len(g.jobs) == 0 })
+	return slices.DeleteFunc(groups, func(g group) bool { return len(g.jobs) == 0 }), nil
 }
 
 func (p *Plan) addJobs(groups []group, b batch) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"runtime"
 
 	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
@@ -51,10 +52,15 @@ func NewOperator(bands []uvdata.Band, grid sky.Grid, weighting Weighting, option
 // and the data.
 func (o *Operator) Reweighted(weighting Weighting) (*Operator, error) { return o.weigh(weighting) }
 
-func (d *observed) weigh(weighting Weighting) (_ *Operator, err error) {
+func (d *observed) weigh(weighting Weighting) (*Operator, error) {
 	o := &Operator{observed: d, weights: d.noiseWeights}
 	if !weighting.isNoise() {
-		if o.weights, err = weighting.Weights(d.plan.bands, d.plan.grid); err != nil {
+		all, err := memory.MakeFor[float32](o, d.plan.cache, countSamples(d.plan.bands))
+		if err != nil {
+			return nil, err
+		}
+		o.weights = byBand(d.plan.bands, all)
+		if err := weighting.fill(o.weights, d.plan.bands, d.plan.grid); err != nil {
 			return nil, err
 		}
 	}
@@ -91,12 +97,17 @@ func (o *Operator) Noise() float64 { return o.noise }
 
 // Dirty returns Re AᴴWy / ΣW.
 func (o *Operator) Dirty(ctx context.Context) (*sky.Image, error) {
-	return o.plan.image(ctx, o.vis, o.weights, 1/o.weightSum)
+	return o.image(ctx, o.plan, o.vis)
 }
 
 // PSF returns the dirty image of 1 Jy at the phase centre.
 func (o *Operator) PSF(ctx context.Context) (*sky.Image, error) {
-	return o.plan.image(ctx, nil, o.weights, 1/o.weightSum)
+	return o.image(ctx, o.plan, nil)
+}
+
+func (o *Operator) image(ctx context.Context, plan *Plan, values [][]complex64) (*sky.Image, error) {
+	defer runtime.KeepAlive(o) // weights in a cache last as long as it does
+	return plan.image(ctx, values, o.weights, 1/o.weightSum)
 }
 
 // DoubledPSF returns the PSF without the w-term on a grid of twice the width
@@ -108,36 +119,43 @@ func (o *Operator) DoubledPSF(ctx context.Context) (*sky.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	return flat.image(ctx, nil, o.weights, 1/o.weightSum)
+	return o.image(ctx, flat, nil)
 }
 
 // Residual returns the dirty image of the data minus the model, and their fit.
 func (o *Operator) Residual(ctx context.Context, model *sky.Image) (*sky.Image, Fit, error) {
-	var loan memory.Loan
-	defer loan.Return()
-	residuals := borrowValues(&loan, o.plan.bands)
+	residuals, free, err := o.plan.scratch()
+	if err != nil {
+		return nil, Fit{}, err
+	}
+	defer free()
 	fit, err := o.subtract(ctx, residuals, model)
 	if err != nil {
 		return nil, Fit{}, err
 	}
-	image, err := o.plan.image(ctx, residuals, o.weights, 1/o.weightSum)
+	image, err := o.image(ctx, o.plan, residuals)
 	return image, fit, err
 }
 
 // Fit returns the fit of a model alone, at half the cost of [Operator.Residual].
 func (o *Operator) Fit(ctx context.Context, model *sky.Image) (Fit, error) {
-	var loan memory.Loan
-	defer loan.Return()
-	return o.subtract(ctx, borrowValues(&loan, o.plan.bands), model)
+	residuals, free, err := o.plan.scratch()
+	if err != nil {
+		return Fit{}, err
+	}
+	defer free()
+	return o.subtract(ctx, residuals, model)
 }
 
 // NoiseImage returns a seeded draw of Re AᴴW^½z / ΣW, where each real part of z
 // is standard normal: the dirty image of noise of variance 1/W. ΣW times it has
 // covariance H.
 func (o *Operator) NoiseImage(ctx context.Context, seed uint64) (*sky.Image, error) {
-	var loan memory.Loan
-	defer loan.Return()
-	noise := borrowValues(&loan, o.plan.bands)
+	noise, free, err := o.plan.scratch()
+	if err != nil {
+		return nil, err
+	}
+	defer free()
 	parallel.For(len(o.plan.chunks), func(_, k int) {
 		random, part := rand.New(rand.NewPCG(seed, uint64(k))), partOf(o.plan.chunks[k], noise)
 		for i, weight := range partOf(o.plan.chunks[k], o.weights) {

@@ -53,6 +53,7 @@ type Options struct {
 type Plan struct {
 	bands    []uvdata.Band
 	chunks   []chunk
+	cache    *memory.Cache
 	samples  int
 	grid     sky.Grid
 	accuracy float64
@@ -80,12 +81,14 @@ func NewPlan(bands []uvdata.Band, grid sky.Grid, options Options) (*Plan, error)
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{bands: slices.Clone(bands), chunks: chunksOf(bands), grid: grid, accuracy: options.Accuracy}
+	p := &Plan{bands: slices.Clone(bands), chunks: chunksOf(bands), cache: cacheOf(bands), grid: grid, accuracy: options.Accuracy}
 	if p.layout, err = chooseLayout(grid, reach, options); err != nil {
 		return nil, err
 	}
 	p.frame = p.newFrame()
-	p.groups = p.formGroups(options.Flagged)
+	if p.groups, err = p.formGroups(options.Flagged); err != nil {
+		return nil, err
+	}
 	p.pixels = p.newPixelTables(options.IgnoreW)
 	p.fourier = p.newFourier()
 	return p, nil
@@ -119,6 +122,12 @@ func (p *Plan) Grid() sky.Grid { return p.grid }
 // Len is the number of samples in the plan.
 func (p *Plan) Len() int { return p.samples }
 
+// WorkingMemory is what a transform takes beyond its images and what there is
+// for each sample. It depends on how much of the uv plane the samples fill.
+func (p *Plan) WorkingMemory() uvdata.Bytes {
+	return 4 * uvdata.Bytes(len(p.pixels.phase)+p.pixels.strips*(p.canvasStride()+p.stride)+p.mostPatches*p.patchSize())
+}
+
 // String says what the plan chose.
 func (p *Plan) String() string {
 	planes := 0
@@ -131,7 +140,7 @@ func (p *Plan) String() string {
 // Predict returns the visibilities A·model, with zeros for samples that the
 // plan leaves out. The model is in Jy/pixel on the plan's grid.
 func (p *Plan) Predict(ctx context.Context, model *sky.Image) ([][]complex64, error) {
-	vis := byBand(p.bands, memory.Make[complex64])
+	vis := byBand(p.bands, memory.Make[complex64](countSamples(p.bands)))
 	// A new page that is first read, and then written, is faulted in twice.
 	parallel.For(len(p.chunks), func(_, i int) { clear(partOf(p.chunks[i], vis)) })
 	if err := p.predict(ctx, vis, model, 1); err != nil {

@@ -42,13 +42,17 @@ func mapChunks[T any](chunks []chunk, result func(c chunk) T) []T {
 	return results
 }
 
-// byBand cuts one array into the values for each band.
-func byBand[T any](bands []uvdata.Band, allocate func(n int) []T) [][]T {
-	total := 0
+// countSamples includes the flagged ones.
+func countSamples(bands []uvdata.Band) (n int) {
 	for _, band := range bands {
-		total += len(band.Rows) * len(band.Freq)
+		n += len(band.Rows) * len(band.Freq)
 	}
-	all, values := allocate(total), make([][]T, len(bands))
+	return n
+}
+
+// byBand cuts one array into the values for each band.
+func byBand[T any](bands []uvdata.Band, all []T) [][]T {
+	values := make([][]T, len(bands))
 	for b, band := range bands {
 		n := len(band.Rows) * len(band.Freq)
 		values[b], all = all[:n:n], all[n:]
@@ -56,9 +60,28 @@ func byBand[T any](bands []uvdata.Band, allocate func(n int) []T) [][]T {
 	return values
 }
 
-// borrowValues returns a value for each sample, with any contents.
-func borrowValues(loan *memory.Loan, bands []uvdata.Band) [][]complex64 {
-	return byBand(bands, func(n int) []complex64 { return memory.Borrow[complex64](loan, n) })
+// cacheOf returns the cache on disk that holds any of the bands, or nil. What
+// grows with their number of samples goes there too.
+func cacheOf(bands []uvdata.Band) *memory.Cache {
+	for _, band := range bands {
+		if cache := memory.CacheOf(band.Vis); cache != nil {
+			return cache
+		}
+	}
+	return nil
+}
+
+// scratch returns a value for each sample, with any contents, and the call that frees them.
+func (p *Plan) scratch() (values [][]complex64, free func(), err error) {
+	if p.cache == nil {
+		loan := new(memory.Loan)
+		return byBand(p.bands, memory.Borrow[complex64](loan, countSamples(p.bands))), loan.Return, nil
+	}
+	all, err := memory.MakeIn[complex64](p.cache, countSamples(p.bands))
+	if err != nil {
+		return nil, nil, err
+	}
+	return byBand(p.bands, all), func() { memory.Free(p.cache, all) }, nil
 }
 
 // extent is the number of samples, and their largest |u|, |v| and |w| in wavelengths.

@@ -53,7 +53,7 @@ type cutter struct {
 }
 
 // sortBatch is a counting sort, in which each core takes a share of the chunks.
-func (p *Plan) sortBatch(chunks []chunk, flagged bool) batch {
+func (p *Plan) sortBatch(chunks []chunk, flagged bool) (b batch, err error) {
 	var loan memory.Loan
 	defer loan.Return()
 	tiles, cutters := p.tilesU()*p.tilesV(), make([]cutter, min(len(chunks), parallel.Workers()))
@@ -76,7 +76,7 @@ func (p *Plan) sortBatch(chunks []chunk, flagged bool) batch {
 		}
 		cutters[i] = mine
 	})
-	b := batch{tileStarts: make([]int, tiles+1)}
+	b.tileStarts = make([]int, tiles+1)
 	for tile := range tiles {
 		at := uint32(b.tileStarts[tile])
 		for i := range cutters {
@@ -84,7 +84,9 @@ func (p *Plan) sortBatch(chunks []chunk, flagged bool) batch {
 		}
 		b.tileStarts[tile+1] = int(at)
 	}
-	b.runs = memory.Make[run](b.tileStarts[tiles] + lookahead)
+	if b.runs, err = memory.MakeFor[run](p, p.cache, b.tileStarts[tiles]+lookahead); err != nil {
+		return b, err
+	}
 	parallel.For(len(cutters), func(_, i int) {
 		runs, next := cutters[i].runs, cutters[i].next
 		for k, tile := range cutters[i].tiles {
@@ -103,7 +105,7 @@ func (p *Plan) sortBatch(chunks []chunk, flagged bool) batch {
 			}
 		})
 	}
-	return b
+	return b, nil
 }
 
 const (

@@ -1,6 +1,7 @@
 package gridding
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -87,52 +88,58 @@ func (w Weighting) scale(band int) float64 {
 
 // Weights returns the imaging weights of bands for an image on grid.
 func (w Weighting) Weights(bands []uvdata.Band, grid sky.Grid) ([][]float32, error) {
-	if err := checkGrid(grid); err != nil {
+	weights := byBand(bands, memory.Make[float32](countSamples(bands)))
+	if err := w.fill(weights, bands, grid); err != nil {
 		return nil, err
 	}
-	if err := w.check(bands); err != nil {
-		return nil, err
+	return weights, nil
+}
+
+// fill sets those of the weights that are not zero.
+func (w Weighting) fill(weights [][]float32, bands []uvdata.Band, grid sky.Grid) error {
+	if err := cmp.Or(checkGrid(grid), w.check(bands)); err != nil {
+		return err
 	}
 	reach, err := measure(bands, false)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	var loan memory.Loan
+	defer loan.Return()
 	var crowding *density
-	floor, slope := 0.0, 1.0 // a weight is divided by floor + slope·Wₖ
+	floor, slope, chunks := 0.0, 1.0, chunksOf(bands) // a weight is divided by floor + slope·Wₖ
 	if w.Scheme != Natural {
-		crowding = newDensity(bands, grid, reach, w.scale)
+		crowding = newDensity(&loan, grid, reach)
+		crowding.add(bands, w.scale)
 	}
 	if w.Scheme == Briggs {
 		floor, slope = 1, 25*math.Pow(10, -2*w.Robust)/crowding.weightedMean()
 	}
 	sin, cos := math.Sincos(float64(w.Taper.PA))
-	weights := make([][]float32, len(bands))
-	for b, band := range bands {
-		weights[b] = memory.Make[float32](len(band.Weight))
-		channels, scale := len(band.Freq), w.scale(b)
-		parallel.Chunks(len(band.Rows), 1+chunkSamples/(channels+1), func(_, lo, hi int) {
-			for r := lo; r < hi; r++ {
-				row, out := &band.Rows[r], weights[b][r*channels:][:channels]
-				along := float64(w.Taper.Major) * (row.U*sin + row.V*cos)
-				across := float64(w.Taper.Minor) * (row.U*cos - row.V*sin)
-				decay := taperRate * (along*along + across*across) // per Hz²
-				for c, noiseWeight := range band.Weight[r*channels:][:channels] {
-					weight, freq := scale*float64(noiseWeight), band.Freq[c]
-					if !(weight > 0) || decay*freq*freq > deepestTaper {
-						continue
-					}
-					if crowding != nil {
-						weight /= floor + slope*crowding.at(crowding.cell(row, freq))
-					}
-					if decay > 0 {
-						weight *= math.Exp(-decay * freq * freq)
-					}
-					out[c] = float32(weight)
+	parallel.For(len(chunks), func(_, k int) {
+		band, scale := &bands[chunks[k].band], w.scale(chunks[k].band)
+		freqs := band.Freq
+		for r := chunks[k].lo; r < chunks[k].hi; r++ {
+			row, in, out := &band.Rows[r], band.Weight[r*len(freqs):][:len(freqs)], weights[chunks[k].band][r*len(freqs):][:len(freqs)]
+			along := float64(w.Taper.Major) * (row.U*sin + row.V*cos)
+			across := float64(w.Taper.Minor) * (row.U*cos - row.V*sin)
+			decay, track := taperRate*(along*along+across*across), crowding.track(row) // per Hz², and per Hz
+			for c, freq := range freqs {
+				weight := scale * float64(in[c])
+				if !(weight > 0) || decay*freq*freq > deepestTaper {
+					continue
 				}
+				if crowding != nil {
+					weight /= floor + slope*crowding.at(track.cell(freq))
+				}
+				if decay > 0 {
+					weight *= math.Exp(-decay * freq * freq)
+				}
+				out[c] = float32(weight)
 			}
-		})
-	}
-	return weights, nil
+		}
+	})
+	return nil
 }
 
 const (
@@ -141,74 +148,3 @@ const (
 	// deepestTaper, in e-folds, keeps weights clear of slow denormal numbers.
 	deepestTaper = 40
 )
-
-// uvCell is a cell of the half plane v ≥ 0. Cells have corners at the origin,
-// as in WSClean, so the other half is an exact mirror image.
-type uvCell struct{ u, v int }
-
-// density is the noise weight in each uv cell of an unpadded image.
-type density struct {
-	perU, perV   float64 // cells per metre and Hz
-	halfU, sizeV int
-	near         []float64 // cell (u, v) is at v*2*halfU + halfU + u
-	far          map[uvCell]float64
-}
-
-func newDensity(bands []uvdata.Band, grid sky.Grid, reach extent, scale func(band int) float64) *density {
-	fieldU, fieldV := float64(grid.Width)*float64(grid.Cell), float64(grid.Height)*float64(grid.Cell)
-	// The array holds no more cells than there are pixels or samples.
-	limit := math.Sqrt(float64(max(grid.Len(), reach.samples)) / 2)
-	d := &density{
-		perU: fieldU / uvdata.SpeedOfLight, perV: fieldV / uvdata.SpeedOfLight,
-		halfU: int(min(reach.u*fieldU, limit)) + 1, sizeV: int(min(reach.v*fieldV, limit)) + 1,
-		far: map[uvCell]float64{},
-	}
-	d.near = memory.Make[float64](2 * d.halfU * d.sizeV)
-	for b, band := range bands {
-		channels, scale := len(band.Freq), scale(b)
-		for r := range band.Rows {
-			for c, weight := range band.Weight[r*channels:][:channels] {
-				if !(weight > 0) {
-					continue
-				}
-				cell := d.cell(&band.Rows[r], band.Freq[c])
-				if i, ok := d.index(cell); ok {
-					d.near[i] += scale * float64(weight)
-				} else {
-					d.far[cell] += scale * float64(weight)
-				}
-			}
-		}
-	}
-	return d
-}
-
-func (d *density) cell(row *uvdata.Row, freq float64) uvCell {
-	if row.V < 0 || row.V == 0 && row.U < 0 {
-		freq = -freq
-	}
-	return uvCell{int(math.Floor(row.U * d.perU * freq)), int(row.V * d.perV * freq)}
-}
-
-func (d *density) index(c uvCell) (int, bool) {
-	return (2*c.v+1)*d.halfU + c.u, uint(c.v) < uint(d.sizeV) && uint(c.u+d.halfU) < uint(2*d.halfU)
-}
-
-func (d *density) at(c uvCell) float64 {
-	if i, ok := d.index(c); ok {
-		return d.near[i]
-	}
-	return d.far[c]
-}
-
-// weightedMean is ΣWₖ²/ΣWₖ.
-func (d *density) weightedMean() float64 {
-	var sum, squares float64
-	for _, w := range d.near {
-		sum, squares = sum+w, squares+w*w
-	}
-	for _, w := range d.far {
-		sum, squares = sum+w, squares+w*w
-	}
-	return squares / sum
-}

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
 )
@@ -18,19 +17,20 @@ var ErrNoData = errors.New("no usable Stokes I visibilities")
 
 var errNoneSelected = fmt.Errorf("%w in the selected times, stations and uv range; visage info says what it holds", ErrNoData)
 
-// Load reads the selected Stokes I data into memory, on all cores. Rows and
-// bands with no usable sample are left out; the rest keep the file's order.
+// Load reads the selected Stokes I data, on all cores, into memory or a cache
+// on disk; see [Memory]. Rows and bands with no usable sample are left out; the
+// rest keep the file's order.
 func Load(ctx context.Context, path string, selection Selection, progress sky.Progress) (*Set, error) {
 	return LoadAll(ctx, []string{path}, selection, progress)
 }
 
-func load(ctx context.Context, path string, selection Selection, rows *filter, progress sky.Progress) (*Set, error) {
+func load(ctx context.Context, path string, selection Selection, rows *filter, store *store, progress sky.Progress) (*Set, error) {
 	reader, _, err := Open(ctx, path, selection.Options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	defer reader.Close()
-	set, err := read(ctx, reader, selection, rows, progress)
+	set, err := read(ctx, reader, selection, rows, store, progress)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, selection.explain(err))
 	}
@@ -45,12 +45,14 @@ type table struct {
 }
 
 // Read is Load for a reader that is already open.
-func Read(ctx context.Context, reader Reader, selection Selection, progress sky.Progress) (*Set, error) {
+func Read(ctx context.Context, reader Reader, selection Selection, progress sky.Progress) (set *Set, err error) {
+	store := &store{Memory: selection.Memory}
+	defer func() { store.handOver(set, err) }()
 	rows, err := selection.filter()
 	if err != nil {
 		return nil, err
 	}
-	set, err := read(ctx, reader, selection, rows, progress)
+	set, err = read(ctx, reader, selection, rows, store, progress)
 	if err == nil || errors.Is(err, errNoneSelected) {
 		err = cmp.Or(rows.unknownStation(), err)
 	}
@@ -60,7 +62,7 @@ func Read(ctx context.Context, reader Reader, selection Selection, progress sky.
 	return set, set.unite(selection.Shift)
 }
 
-func read(ctx context.Context, reader Reader, selection Selection, rows *filter, progress sky.Progress) (*Set, error) {
+func read(ctx context.Context, reader Reader, selection Selection, rows *filter, store *store, progress sky.Progress) (*Set, error) {
 	reader, err := selection.view(reader)
 	if err != nil {
 		return nil, err
@@ -88,9 +90,11 @@ func read(ctx context.Context, reader Reader, selection Selection, rows *filter,
 	if len(spans) == 0 {
 		return nil, nothingSelected(layout, fields[0])
 	}
-	tables := make([]table, len(lengths))
-	for home, rows := range lengths {
-		tables[home] = newTable(rows, cuts[home%len(cuts)])
+	tables, err := store.newTables(lengths, cuts)
+	if err != nil {
+		return nil, err
+	}
+	for home := range tables {
 		for b := 0; b < len(tables[home].bands) && len(fields) > 1; b++ {
 			tables[home].bands[b].Pointing = &layout.Fields[fields[home/len(cuts)]]
 		}
@@ -152,17 +156,6 @@ func nothingSelected(layout *Layout, field int) error {
 	}
 	return fmt.Errorf("%w: it holds only cross-hands or polarised products %v; export it again with I, RR, LL, XX or YY",
 		ErrNoData, products)
-}
-
-func newTable(rows int, cuts []cut) table {
-	t := table{rows: memory.Make[Row](rows), live: make([]bool, rows)}
-	for _, part := range cuts {
-		samples := rows * len(part.freq)
-		t.bands = append(t.bands, Band{
-			Window: part.window, Freq: part.freq, Vis: memory.Make[complex64](samples), Weight: memory.Make[float32](samples),
-		})
-	}
-	return t
 }
 
 // compact drops the rows that are not live, and returns the bands that have data.

@@ -16,7 +16,9 @@ import (
 // pointings of an observation. The selection applies to each. Stations of the
 // same name and dish are one; windows stay apart. A file that lies wholly outside the
 // selected times, stations and uv range is left out, with a note.
-func LoadAll(ctx context.Context, paths []string, selection Selection, progress sky.Progress) (*Set, error) {
+func LoadAll(ctx context.Context, paths []string, selection Selection, progress sky.Progress) (set *Set, err error) {
+	store := &store{Memory: selection.Memory, filesLeft: len(paths)}
+	defer func() { store.handOver(set, err) }()
 	rows, err := selection.filter()
 	if err = cmp.Or(err, checkDistinct(paths)); err != nil {
 		return nil, err
@@ -25,7 +27,8 @@ func LoadAll(ctx context.Context, paths []string, selection Selection, progress 
 	var first string
 	var notes []string
 	for _, path := range paths {
-		next, err := load(ctx, path, selection, rows, progress)
+		store.filesLeft--
+		next, err := load(ctx, path, selection, rows, store, progress)
 		switch {
 		case errors.Is(err, errNoneSelected):
 			notes = append(notes, path+": left out, since none of it is selected")

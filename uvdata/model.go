@@ -5,6 +5,7 @@
 package uvdata
 
 import (
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/primarybeam"
 	"github.com/visage/visage/sky"
 )
@@ -67,11 +68,13 @@ type Band struct {
 	Pointing *Field
 }
 
-// Set is the Stokes I data of one field or one mosaic, held in memory. The
-// phases and uvw of all its bands refer to Field.Centre.
+// Set is the Stokes I data of one field or one mosaic. The phases and uvw of
+// all its bands refer to Field.Centre.
 type Set struct {
 	Header
 	Field  Field
 	Bands  []Band
 	Counts Counts // what Load kept and dropped
+
+	cache *memory.Cache // nil if the set is all in memory
 }

@@ -41,6 +41,8 @@ type Selection struct {
 	// Between narrows Channels by frequency.
 	Between   FrequencyRange
 	Continuum Continuum
+
+	Memory Memory
 }
 
 var listItem = regexp.MustCompile(`^\s*(\d{1,9})\s*(?:[-~]\s*(\d{1,9})\s*)?$`)

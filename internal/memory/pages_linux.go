@@ -1,6 +1,8 @@
 package memory
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"unsafe"
 
@@ -22,4 +24,27 @@ func dropPages(bytes []byte) {
 	if head := int(-uintptr(unsafe.Pointer(&bytes[0])) % uintptr(page)); head+page <= len(bytes) {
 		_ = unix.Madvise(bytes[head:][:(len(bytes)-head)/page*page], unix.MADV_DONTNEED)
 	}
+}
+
+// mappedBytes returns how much of the process's resident memory belongs to files.
+func mappedBytes() (_ Bytes, known bool) {
+	var size, resident, shared Bytes
+	text, _ := os.ReadFile("/proc/self/statm")
+	_, err := fmt.Sscan(string(text), &size, &resident, &shared)
+	return shared * Bytes(os.Getpagesize()), err == nil
+}
+
+// allocate reserves disk space for an empty file.
+func allocate(file *os.File, size int) error {
+	for {
+		if err := unix.Fallocate(int(file.Fd()), 0, 0, int64(size)); !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
+}
+
+// inMemory reports whether a folder's files take memory, not disk.
+func inMemory(folder string) bool {
+	var system unix.Statfs_t
+	return unix.Statfs(folder, &system) == nil && system.Type == unix.TMPFS_MAGIC
 }
