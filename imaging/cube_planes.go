@@ -98,6 +98,9 @@ func (c *Cube) imagePlane(ctx context.Context, data *uvdata.Set, index int, fold
 			if image != result.PSF && beam != (sky.Beam{}) {
 				image = result.Response.blanked(image)
 			}
+			if product.name == significanceName {
+				beam = sky.Beam{} // a pure number, and not one per beam
+			}
 			p.add(product.name, image, beam)
 		}
 	}

@@ -131,7 +131,7 @@ func (a *assembly) write(ctx context.Context, w io.Writer, product string, summa
 	shape, meta := a.header(product, a.Stokes)
 	if shape.Beams = a.beamsOf(product); shape.Beams[0] != (sky.Beam{}) {
 		meta.Unit = fits.JyPerBeam
-	} else if product != responseName {
+	} else if product != responseName && product != significanceName {
 		meta.Unit = fits.JyPerPixel
 	}
 	// The correction comes after any smoothing, which wants the noise flat and no blank rim.

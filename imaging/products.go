@@ -63,6 +63,7 @@ var imageProducts = []imageProduct{
 	{"image.fits", cleanDepth, func(r *Result) (*sky.Image, sky.Beam) { return r.Final().Image, r.Beam }},
 	{"model-std.fits", diffusionDepth, func(r *Result) (*sky.Image, sky.Beam) { return r.Final().ModelStd, sky.Beam{} }},
 	{"image-std.fits", diffusionDepth, func(r *Result) (*sky.Image, sky.Beam) { return r.Final().ImageStd, r.Beam }},
+	{significanceName, diffusionDepth, func(r *Result) (*sky.Image, sky.Beam) { return r.Final().Significance(), r.Beam }},
 	{"clean-model.fits", diffusionDepth, func(r *Result) (*sky.Image, sky.Beam) { return r.Reconstructions[0].Model, sky.Beam{} }},
 	{"clean-residual.fits", diffusionDepth, func(r *Result) (*sky.Image, sky.Beam) { return r.Reconstructions[0].Residual, r.FittedBeam }},
 	{"clean-image.fits", diffusionDepth, func(r *Result) (*sky.Image, sky.Beam) { return r.Reconstructions[0].Image, r.Beam }},
@@ -88,6 +89,11 @@ func productPaths(prefix string, s Settings, response bool) (written, stale []st
 	}
 	more, outdated := spectralPaths(prefix, s, response)
 	written, stale = append(written, more...), append(stale, outdated...)
+	if path := productPath(prefix, samplesName); s.SaveSamples && s.Diffusion() {
+		written = append(written, path)
+	} else if isProduct(path, samplesName) {
+		stale = append(stale, path)
+	}
 	return append(written, productPath(prefix, previewName), productPath(prefix, summaryName)), stale
 }
 
@@ -135,6 +141,9 @@ func (p Products) Write(ctx context.Context, prefix string, overwrite bool) erro
 	stage := func(name string, fill func(io.Writer) error) {
 		writers.Go(func() error { return files.Stage(productPath(prefix, name), fill) })
 	}
+	if slices.Contains(written, productPath(prefix, samplesName)) {
+		stage(samplesName, p.writeSamples)
+	}
 	stage(previewName, p.Preview().WritePNG)
 	stage(summaryName, p.writeSummary)
 	meta := p.meta()
@@ -167,9 +176,10 @@ func (product imageProduct) write(w io.Writer, r *Result, meta fits.Meta) error 
 	if beam == (sky.Beam{}) {
 		meta.Unit = fits.JyPerPixel
 	}
-	if product.name == responseName {
+	if product.name == responseName || product.name == significanceName {
 		meta.Unit = ""
-	} else if image != r.PSF && beam != (sky.Beam{}) {
+	}
+	if image != r.PSF && beam != (sky.Beam{}) {
 		image = r.Response.blanked(image)
 	}
 	meta.History = slices.Concat([]string{productStamp(product.name)}, meta.History)

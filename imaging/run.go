@@ -33,6 +33,10 @@ func Run(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progres
 	if err != nil {
 		return nil, err
 	}
+	regions, err := j.readRegions()
+	if err != nil {
+		return nil, err
+	}
 	if err := j.runKeeping(ctx, deconvolve, parts, started); err != nil {
 		return nil, err
 	}
@@ -42,6 +46,9 @@ func Run(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progres
 	}
 	if s.SaveSourceList {
 		j.Components = j.listComponents()
+	}
+	if err := j.measureFluxes(regions); err != nil {
+		return nil, err
 	}
 	return j.Result, nil
 }

@@ -97,6 +97,7 @@ func printProducts(t table, p imaging.Products, prefix string, written []string)
 	if len(r.Reconstructions) > 0 {
 		t.methods(r.Reconstructions)
 		t.row()
+		t.fluxes(r.Fluxes)
 	}
 	main := "image.fits"
 	if r.Final() == nil {

@@ -71,7 +71,7 @@ func readJob(cmd *cobra.Command, inputs []string, flags imageFlags) (j imageJob,
 }
 
 func (j imageJob) checkOutputs(cmd *cobra.Command) error {
-	inputs := append([]string{j.Settings.Mask, j.Settings.Prior}, j.Inputs...)
+	inputs := append([]string{j.Settings.Mask, j.Settings.Region, j.Settings.Prior}, j.Inputs...)
 	if !j.Each {
 		written, stale := imaging.ProductPaths(j.prefix, j.Settings)
 		return checkOutputs(cmd, slices.Concat(written, stale, imaging.ResponsePaths(j.prefix, j.Settings)), inputs)
