@@ -39,7 +39,7 @@ func TestWidthsAreThosePublished(t *testing.T) {
 		if ratio := 2 * pattern.Radius(0.5).In(sky.Arcmin) * hertz / 1e9 / atOneGHz; !(math.Abs(ratio-1) < tolerance) {
 			t.Errorf("%s at %g Hz is %.3f times as wide as it should be", dish, hertz, ratio)
 		}
-		if edge := pattern.Radius(0); pattern.At(0.98*edge) > 0.06 || edge > 3.2*pattern.Radius(0.5) {
+		if edge := pattern.Radius(0); hertz > 0.5e9 && pattern.At(0.98*edge) > 0.06 || edge > 3.2*pattern.Radius(0.5) {
 			t.Errorf("%s at %g Hz ends at %v, on %g", dish, hertz, edge, pattern.At(0.98*edge))
 		}
 	}

@@ -106,14 +106,14 @@ func (f *facet) gains() *sky.Image {
 // draw returns a pattern on a grid whose middle pixel lies at anchor.
 func draw(pattern primarybeam.Pattern, grid sky.Grid, anchor, pointing r3.Vec) *sky.Image {
 	gain := sky.NewImage(grid)
-	slopeL, slopeM := pointing.X/(1+pointing.Z), pointing.Y/(1+pointing.Z) // of n, at the pointing
 	parallel.Chunks(grid.Height, rowsPerTask, func(_, lo, hi int) {
 		for y := lo; y < hi; y++ {
-			l, m := grid.Cosines(0, y)
-			left, dm, row := l+anchor.X-pointing.X, m+anchor.Y-pointing.Y, gain.Row(y)
+			left, m := grid.Cosines(0, y)
+			left, m = left+anchor.X, m+anchor.Y
+			row := gain.Row(y)
 			for x := range row {
-				dl := left - float64(x)*float64(grid.Cell)
-				dn := slopeL*dl + slopeM*dm
+				l := left - float64(x)*float64(grid.Cell)
+				dl, dm, dn := l-pointing.X, m-pointing.Y, math.Sqrt(1-l*l-m*m)-1-pointing.Z
 				row[x] = pattern.AtSquare(dl*dl + dm*dm + dn*dn)
 			}
 		}

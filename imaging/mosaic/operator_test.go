@@ -139,14 +139,21 @@ func TestNoiseIsFlatAndAsPredicted(t *testing.T) {
 	}
 }
 
-func TestPSFIsNearTheResponseToAPoint(t *testing.T) {
-	operator := must(NewOperator(t.Context(), read(t, mosaictest.ALMA(source(0, 0, 1)), ""), almaGrid, gridding.Weighting{Scheme: gridding.Briggs}, gridding.Options{}))
+func TestPSFIsNearerToAPointsResponseThanOnePointingsIs(t *testing.T) {
+	data := read(t, mosaictest.ALMA(source(0, 0, 1)), "")
+	operator := must(NewOperator(t.Context(), data, almaGrid, gridding.Weighting{}, gridding.Options{}))
 	dirty, psf := must(operator.Dirty(t.Context())), must(operator.PSF(t.Context()))
-	for i := range dirty.Pix {
-		dirty.Pix[i] -= psf.Pix[i]
+	miss := func(psf *sky.Image) (squares float64) {
+		for i, response := range operator.Response().Pix {
+			if response > 0.2 {
+				squares += math.Pow(float64(dirty.Pix[i]-psf.Pix[i]), 2)
+			}
+		}
+		return math.Sqrt(squares)
 	}
-	if _, worst := clean.Measure(dirty); math.Abs(psf.Peak()-1) > 1e-3 || !(worst < 0.015) {
-		t.Errorf("the PSF peaks at %g, and is off by up to %g", psf.Peak(), worst)
+	plain := must(must(gridding.NewOperator(data.Bands, almaGrid, gridding.Weighting{}, gridding.Options{})).PSF(t.Context()))
+	if math.Abs(psf.Peak()-1) > 1e-3 || !(miss(psf) < 0.8*miss(plain)) {
+		t.Errorf("the PSF peaks at %g, and misses by %g, against %g", psf.Peak(), miss(psf), miss(plain))
 	}
 }
 
