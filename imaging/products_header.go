@@ -41,6 +41,12 @@ func SelectionHistory(data *uvdata.Set, selection uvdata.Selection) []string {
 		fmt.Sprint("field: ", s.Field), "spw: " + s.Windows, "channels: " + s.Channels,
 		"time: " + s.Time, "stations: " + s.Stations, "uv-range: " + s.UVRange,
 	}
+	if s.Fields != nil {
+		lines[0] = "field: " + options.Text(s.Fields)
+	}
+	if dishes := data.DishKinds(); dishes != nil {
+		lines = append(lines, "primary beam: "+options.Text(dishes))
+	}
 	for _, note := range data.Notes {
 		lines = append(lines, "note: "+note)
 	}

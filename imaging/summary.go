@@ -40,6 +40,8 @@ type SelectionSummary struct {
 	Time     string `json:"time"`
 	Stations string `json:"stations"`
 	UVRange  string `json:"uv_range"`
+	Fields   []int  `json:"fields,omitempty"` // of a mosaic; Field is the first
+	Shift    string `json:"shift,omitempty"`
 	// The options for reading, where they were given.
 	Column      string            `json:"column,omitempty"`
 	Frequency   float64           `json:"frequency_hz,omitempty"`
@@ -135,6 +137,12 @@ func summariseSelection(data *uvdata.Set, s uvdata.Selection) SelectionSummary {
 		Time: cmp.Or(s.Time, "all"), Stations: cmp.Or(s.Stations, "all"), UVRange: cmp.Or(s.UVRange, "all"),
 		Column: s.Column, Frequency: float64(s.Frequency), UVUnit: string(s.UVUnit),
 	}
+	if pointings := data.Pointings(); len(pointings) > 1 {
+		for _, pointing := range pointings {
+			summary.Fields = append(summary.Fields, pointing.ID)
+		}
+	}
+	summary.Shift = s.Shift
 	if s.PhaseCentre != nil {
 		summary.PhaseCentre = new(SummariseDirection(*s.PhaseCentre))
 	}

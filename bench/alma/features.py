@@ -7,8 +7,9 @@ Prints Markdown. Needs numpy, astropy, casacore and wsclean, an observation of a
     go build -o visage ./cmd/visage
     python3 bench/alma/features.py OBS alma_antennae_mosaic.ms.tar.gz --visage ./visage
 
-WSClean has no elliptical taper, so that job stands beside its round one. Nor has Debian's WSClean
-primary beams: it makes a dirty image of each pointing, and this script combines them, untimed.
+WSClean has no elliptical taper, so that job stands beside its round one, and it fits a circular beam
+in another way; neither pair of images is compared. Debian's WSClean has no primary beams:
+it makes a dirty image of each pointing, and this script combines them, untimed.
 Exits with 1 if two images differ by more than the job allows.
 """
 
@@ -16,7 +17,6 @@ import argparse
 import math
 import os
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
 
@@ -34,13 +34,13 @@ SIZE, MOSAIC_SIZE, MOSAIC_CELL = 1024, 384, 0.2  # the cell in arcseconds
 DIRTY = ("--method dirty", "-make-psf")
 CLEAN = ("--method hogbom --auto-threshold 3 --auto-mask 0", "-niter 1000000 -mgain 0.8 -auto-threshold 3")
 # Each job has a method, visage's flags, WSClean's, and the largest difference, as a share of the peak.
-# The shift is to the north, since WSClean's image keeps the old centre's idea of north.
+# The shift is to the north, since a shift to the east turns visage's image and not WSClean's.
 JOBS = {
     "shift": (DIRTY, "--shift 10h00m00s,+30d02m00s", "-shift 10h00m00s 30d02m00s", 0.01),
     "round taper": (DIRTY, "--taper 8arcsec", "-taper-gaussian 8asec", 0.01),
     "elliptical taper": (DIRTY, "--taper 10arcsec,6arcsec,30deg", "-taper-gaussian 8asec", None),
     "fixed beam": (CLEAN, "--beam 6arcsec,4arcsec,30deg", "-beam-shape 6 4 30", 0.01),
-    "circular beam": (CLEAN, "--circular-beam", "-circular-beam", 0.05),
+    "circular beam": (CLEAN, "--circular-beam", "-circular-beam", None),
 }
 
 
@@ -118,8 +118,7 @@ def main() -> None:
             reference = pixels(theirs, product)
             report(f"{job}, {product}", mine, peer, np.abs(pixels(ours, product) - reference).max() / reference.max(), allowed)
 
-        with tarfile.open(args.antennae) as archive:
-            archive.extractall(folder, filter="data")
+        run(["tar", "-xzf", args.antennae, "-C", folder])
         ms = f"{folder}/{Path(args.antennae).name.removesuffix('.tar.gz')}"
         flags = f"--size {MOSAIC_SIZE} --cell {MOSAIC_CELL}arcsec --weight natural --method dirty".split()
         mine = median([run(visage + flags + [ms]) for _ in range(args.runs)])
