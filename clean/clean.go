@@ -70,69 +70,19 @@ type Result struct {
 	Stop                    Stop
 }
 
-const (
-	// errorMargin is how far above the PSF's error a major cycle stops.
-	errorMargin = 2.5
-	// maxMajorCycles ends a run that neither diverges nor gets anywhere.
-	maxMajorCycles = 200
-)
-
 // Deconvolve finds a model of a dirty image by Cotton-Schwab major cycles. The
 // PSF peaks at 1 on its centre pixel and may have any size; twice the image's
 // holds every sidelobe. If the residual grows, the result is the best model
 // until then. Progress counts thousandths of the way down to the threshold.
 func Deconvolve(ctx context.Context, dirty, psf *sky.Image, operator Operator, s Settings, progress sky.Progress) (*Result, error) {
-	if err := s.check(dirty, psf); err != nil {
-		return nil, err
-	}
-	d, err := newDeconvolver(dirty, psf, s, progress)
+	result, _, err := deconvolve(ctx, []Band{{dirty, psf, 1}}, nil, func(ctx context.Context, models []*sky.Image) ([]*sky.Image, float64, error) {
+		residual, thermal, err := operator(ctx, models[0])
+		return []*sky.Image{residual}, thermal, err
+	}, s, progress)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Model: sky.NewImage(dirty.Grid), Residual: dirty, Stop: Diverged}
-	lowestRMS, peak := Measure(dirty)
-	doubt := s.PSFError * peak // how far convolution may be off, in Jy/beam
-	for result.MajorCycles < maxMajorCycles {
-		signal := d.signal()
-		stop, err := d.descend(ctx, errorMargin*doubt)
-		if err != nil {
-			return nil, err
-		}
-		if len(d.found) == result.Components {
-			result.Stop = stop
-			break
-		}
-		d.render(result.Model, d.found, 1)
-		residual, thermal, err := operator(ctx, result.Model)
-		if err != nil {
-			return nil, err
-		}
-		result.MajorCycles++
-		rms, _ := Measure(residual)
-		if !(rms <= maxGrowth*lowestRMS) {
-			break
-		}
-		lowestRMS = min(lowestRMS, rms)
-		result.Residual, result.Components = residual, len(d.found)
-		assumed := d.sigma()
-		missed := d.correct(residual, thermal)
-		if missed > d.noise || assumed > slack*d.sigma() {
-			d.settled = false // the threshold was met only by the estimates
-		} else if stop == ReachedThreshold {
-			result.Stop = stop
-			break
-		}
-		if stop == ReachedLimit || stop == Diverged {
-			result.Stop = stop
-			break
-		}
-		doubt = missed * d.signal() / signal
-	}
-	if kept := d.found[:result.Components]; len(kept) < len(d.found) {
-		d.render(result.Model, kept, 1)
-	}
-	progress.Report(stage, progressSteps, progressSteps)
-	return result, nil
+	return &result.Result, nil
 }
 
 func (s Settings) check(dirty, psf *sky.Image) error {

@@ -248,3 +248,32 @@ func TestBadInputIsRefused(t *testing.T) {
 		t.Errorf("a cancelled run gave %v", err)
 	}
 }
+
+func TestLargeImagesKeepLessAndEndAlike(t *testing.T) {
+	a := newArray(48, 48, 300, 3)
+	truth := sky.NewImage(a.grid)
+	truth.Row(20)[25], truth.Row(31)[12] = 1, 0.2
+	dirty, s := a.observe(truth, 1e-3, 1), usual(0, 4)
+	s.PSFError = 1
+	want := a.deconvolve(t, dirty, a.psf(), s)
+	defer func(pixels int) { largeImage = pixels }(largeImage)
+	largeImage = 1
+	got := a.deconvolve(t, dirty, a.psf(), s)
+	near(t, "flux", float64(Flux(got.Model)), float64(Flux(want.Model)), 1e-3)
+	near(t, "noise", Noise(got.Residual)/Noise(want.Residual), 1, 0.02)
+
+	calls := 0
+	got, err := Deconvolve(t.Context(), dirty, a.psf(), func(ctx context.Context, model *sky.Image) (*sky.Image, float64, error) {
+		if calls++; calls == 2 {
+			return dirty, 0, nil
+		}
+		return a.residual(ctx, model)
+	}, s, nil)
+	if err != nil || got.Stop != Diverged {
+		t.Fatal(got, err)
+	}
+	truly, _, _ := a.residual(t.Context(), got.Model)
+	if _, mismatch := distance(truly, got.Residual); Flux(got.Model) < 0.7 || mismatch > 1e-6 {
+		t.Errorf("after diverging, the model has %v and its residual is off by %g", Flux(got.Model), mismatch)
+	}
+}

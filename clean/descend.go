@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/visage/visage/clean/internal/kernel"
+	"github.com/visage/visage/internal/fft"
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/sky"
 )
 
@@ -24,13 +26,15 @@ type deconvolver struct {
 	progress sky.Progress
 	scales   []*scale
 	patches  *patches
-	psf      *convolution
+	psf      *convolution // see convolve
 
 	found []component
 	// residual follows the components by convolution between major cycles; next is
 	// what it would become with the latest components.
 	residual, next *sky.Image
-	rms, noise     float64 // of residual
+	rms, noise     float64     // of residual
+	loan           memory.Loan // has those images and the scales' residuals, from resume to pause
+	expected       plane       // of the next true residual
 
 	firstPeak   float64
 	failedTrial float64 // the noise when a trial last failed
@@ -48,24 +52,20 @@ func newDeconvolver(dirty, psf *sky.Image, s Settings, progress sky.Progress) (*
 	}
 	d := &deconvolver{
 		Settings: s, progress: progress, scales: scales, patches: newPatches(psf, scales),
-		psf: newConvolution(dirty.Grid, psf), failedTrial: math.Inf(1),
-		residual: sky.NewImage(dirty.Grid), next: sky.NewImage(dirty.Grid),
+		psf: &convolution{filter: fft.NewFilter(dirty.Width, dirty.Height, psf.Width, psf.Height)}, failedTrial: math.Inf(1),
+		residual: &sky.Image{Grid: dirty.Grid}, next: &sky.Image{Grid: dirty.Grid},
 	}
-	d.correct(dirty, 0)
+	rms, _ := Measure(dirty)
+	d.correct(dirty, rms, 0)
 	return d, nil
 }
 
-// correct replaces the residual by the true one, and returns the largest change.
-func (d *deconvolver) correct(residual *sky.Image, thermal float64) float64 {
+// correct takes the levels from a true residual.
+func (d *deconvolver) correct(residual *sky.Image, rms, thermal float64) {
 	if thermal > 0 && (d.ThermalNoise == 0 || thermal < d.ThermalNoise) {
 		d.ThermalNoise = thermal
 	}
-	addScaled(d.residual, residual, -1)
-	_, missed := Measure(d.residual)
-	copy(d.residual.Pix, residual.Pix)
-	d.rms, _ = Measure(residual)
-	d.noise = Noise(residual)
-	return missed
+	d.rms, d.noise = rms, Noise(residual)
 }
 
 // signal is the rms of what stands above the residual's noise, or a little more.
@@ -124,7 +124,7 @@ func (d *deconvolver) retreat(found []component) bool {
 // fail their trial.
 func (d *deconvolver) accept(found []component, plan cyclePlan) bool {
 	d.render(d.next, found, -1)
-	d.psf.apply(d.next, d.next)
+	d.convolve(d.next)
 	addScaled(d.next, d.residual, 1)
 	rms, _ := Measure(d.next)
 	if !(rms <= maxGrowth*d.rms) && !plan.trial {
@@ -162,7 +162,7 @@ func (d *deconvolver) negativeShare(found []component) float64 {
 // render sets an image to some components times sign. It overwrites the
 // scales' residuals.
 func (d *deconvolver) render(image *sky.Image, found []component, sign float32) {
-	clear(image.Pix)
+	eachPart(len(image.Pix), func(lo, hi int) { clear(image.Pix[lo:hi]) })
 	present := make([]bool, len(d.scales))
 	for _, c := range found {
 		s := d.scales[c.scale]
@@ -200,5 +200,6 @@ func (d *deconvolver) report(peak, threshold float64) {
 }
 
 func addScaled(dst, src *sky.Image, factor float32) {
-	kernel.Combine(dst.Pix, src.Pix, []float32{factor}, 0)
+	weights := []float32{factor}
+	eachPart(len(dst.Pix), func(lo, hi int) { kernel.Combine(dst.Pix[lo:hi], src.Pix[lo:hi], weights, 0) })
 }

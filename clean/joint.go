@@ -3,8 +3,6 @@ package clean
 import (
 	"cmp"
 	"context"
-	"errors"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -43,34 +41,11 @@ type JointResult struct {
 // fluxes are multiplied by that square matrix, as to fit a polynomial. With one
 // band it is Deconvolve, and lists the components too.
 func DeconvolveJointly(ctx context.Context, bands []Band, smooth mat.Matrix, operator JointOperator, s Settings, progress sky.Progress) (*JointResult, error) {
-	if len(bands) == 0 || slices.ContainsFunc(bands, func(b Band) bool { return b.Dirty.Grid != bands[0].Dirty.Grid || b.PSF.Grid != bands[0].PSF.Grid }) {
-		return nil, errors.New("clean: joint bands must share one grid")
-	}
-	result := &JointResult{Result: Result{Stop: Diverged}}
-	var psfs []*sky.Image
-	var weights []float64
-	for _, band := range bands {
-		result.Models, result.Residuals = append(result.Models, sky.NewImage(band.Dirty.Grid)), append(result.Residuals, band.Dirty)
-		psfs, weights = append(psfs, band.PSF), append(weights, band.Weight)
-	}
-	psf := Mean(psfs, weights)
-	result.Residual = Mean(result.Residuals, weights)
-	if err := s.check(result.Residual, psf); err != nil {
-		return nil, err
-	}
-	d, err := newDeconvolver(result.Residual, psf, s, progress)
+	result, j, err := deconvolve(ctx, bands, smooth, operator, s, progress)
 	if err != nil {
 		return nil, err
 	}
-	j := &joint{deconvolver: d, followers: newFollowers(d, psfs), weights: weights, smooth: smooth}
-	if err := j.cycle(ctx, operator, result); err != nil {
-		return nil, err
-	}
-	if result.Components < len(d.found) {
-		j.renderBands(result.Models, result.Components)
-	}
-	result.Model, result.List = Mean(result.Models, weights), j.list(result.Components)
-	progress.Report(stage, progressSteps, progressSteps)
+	result.List = j.list(result.Components)
 	return result, nil
 }
 
@@ -92,47 +67,6 @@ type joint struct {
 	followers []*follower
 	weights   []float64
 	smooth    mat.Matrix
-}
-
-// cycle runs the major cycles. Between them the mean image takes every spectrum
-// to be flat, so with several bands each holds one minor cycle alone.
-func (j *joint) cycle(ctx context.Context, operator JointOperator, result *JointResult) error {
-	lowestRMS, peak := Measure(result.Residual)
-	doubt := j.PSFError * peak
-	for result.MajorCycles < maxMajorCycles {
-		signal, depth := j.signal(), errorMargin*doubt
-		if len(j.followers) > 1 {
-			depth = math.Inf(1)
-		}
-		stop, err := j.descend(ctx, depth)
-		if err != nil || len(j.found) == result.Components {
-			result.Stop = stop
-			return err
-		}
-		j.follow(j.found[result.Components:], result.Residuals)
-		j.renderBands(result.Models, len(j.found))
-		residuals, thermal, err := operator(ctx, result.Models)
-		if err != nil {
-			return err
-		}
-		result.MajorCycles++
-		residual := Mean(residuals, j.weights)
-		rms, _ := Measure(residual)
-		if !(rms <= maxGrowth*lowestRMS) {
-			return nil
-		}
-		lowestRMS = min(lowestRMS, rms)
-		result.Residual, result.Residuals, result.Components = residual, residuals, len(j.found)
-		assumed := j.sigma()
-		missed := j.correct(residual, thermal)
-		unsure := missed > j.noise || assumed > slack*j.sigma()
-		if j.settled = j.settled && !unsure; stop == ReachedLimit || stop == Diverged || stop == ReachedThreshold && !unsure {
-			result.Stop = stop
-			return nil
-		}
-		doubt = missed * j.signal() / signal
-	}
-	return nil
 }
 
 func (j *joint) renderBands(models []*sky.Image, count int) {

@@ -28,7 +28,7 @@ func newFollowers(d *deconvolver, psfs []*sky.Image) []*follower {
 		beam := beamWidth(psfs[b])
 		for _, s := range d.scales {
 			seen := max(response(psfs[b], s.fwhm), leastResponse(beam, s.fwhm))
-			scales = append(scales, &scale{fwhm: s.fwhm, step: s.step, response: float32(seen), weight: 1, residual: s.residual})
+			scales = append(scales, &scale{fwhm: s.fwhm, step: s.step, response: float32(seen), weight: 1})
 		}
 		followers[b] = &follower{patches: newPatches(psfs[b], scales)}
 	})
@@ -40,6 +40,11 @@ func (j *joint) follow(found []component, residuals []*sky.Image) {
 	if len(j.followers) == 1 {
 		j.followers[0].found = j.found
 		return
+	}
+	for _, f := range j.followers {
+		for i, s := range f.patches.scales {
+			s.residual = j.scales[i].residual
+		}
 	}
 	places := j.followers[0].blocksOf(found)
 	tile, offset := make([]int, len(found)), make([]int, len(found))

@@ -2,8 +2,10 @@ package clean
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/visage/visage/clean/internal/kernel"
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
 )
@@ -24,8 +26,28 @@ type plane struct {
 
 // newPlane returns zeros, in rows that are padded to whole blocks.
 func newPlane(width, height int) plane {
-	stride := ceilDiv(width, kernel.Block) * kernel.Block
-	return plane{width, height, stride, make([]float32, stride*height)}
+	p := emptyPlane(width, height)
+	p.pix = memory.Make[float32](p.len())
+	return p
+}
+
+// emptyPlane is newPlane without the cells.
+func emptyPlane(width, height int) plane {
+	return plane{width: width, height: height, stride: ceilDiv(width, kernel.Block) * kernel.Block}
+}
+
+func (p plane) len() int { return p.stride * p.height }
+
+// eachPart covers n pixels on all cores.
+func eachPart(n int, body func(lo, hi int)) {
+	parallel.Chunks(n, pixelsPerTask, func(_, lo, hi int) { body(lo, hi) })
+}
+
+// mapParts returns, in order, a result for each part of some pixels, which starts at lo.
+func mapParts[T any](pix []float32, result func(lo int, part []float32) T) []T {
+	results := make([]T, ceilDiv(len(pix), pixelsPerTask))
+	eachPart(len(pix), func(lo, hi int) { results[lo/pixelsPerTask] = result(lo, pix[lo:hi]) })
+	return results
 }
 
 func planeOf(m *sky.Image) plane { return plane{m.Width, m.Height, m.Width, m.Pix} }
@@ -62,8 +84,20 @@ func reduce(coarse, fine plane, sigma float64, on lattice) {
 	span := (coarse.width-1)*on.step + 1
 	left := on.x - radius // the fine column at the start of columns
 	lo, hi := max(0, left), min(fine.width, left+span+2*radius)
-	parallel.Chunks(coarse.height, rowsPerTask, func(_, first, last int) {
-		columns, smooth := make([]float32, span+2*radius), make([]float32, span)
+	if radius == 0 && on == (lattice{step: 1}) && coarse.width == fine.width && coarse.height == fine.height {
+		parallel.Chunks(coarse.height, rowsPerTask, func(_, first, last int) {
+			for y := first; y < last; y++ {
+				copy(coarse.row(y), fine.row(y))
+			}
+		})
+		return
+	}
+	buffers := make([][]float32, parallel.Workers())
+	parallel.Chunks(coarse.height, rowsPerTask, func(worker, first, last int) {
+		if buffers[worker] == nil {
+			buffers[worker] = make([]float32, 2*(span+radius))
+		}
+		columns, smooth := buffers[worker][span:], buffers[worker][:span]
 		for j := first; j < last; j++ {
 			row, top := coarse.row(j), on.y+j*on.step-radius
 			from, to := max(0, top), min(fine.height, top+len(weights))
@@ -91,17 +125,23 @@ func reduce(coarse, fine plane, sigma float64, on lattice) {
 func expand(fine, coarse plane, sigma float64, on lattice) {
 	weights := gaussian(sigma)
 	radius := len(weights) / 2
-	rows := newPlane(fine.width, coarse.height)
+	var loan memory.Loan
+	defer loan.Return()
+	rows := emptyPlane(fine.width, coarse.height)
+	rows.pix = memory.Borrow[float32](&loan, rows.len())
 	filled := make([]bool, coarse.height)
 	parallel.Chunks(coarse.height, rowsPerTask, func(_, first, last int) {
 		for j := first; j < last; j++ {
-			for i, v := range coarse.row(j) {
+			eachFilled(coarse.row(j), func(i int) {
 				left := on.x + i*on.step - radius
-				if lo, hi := max(0, left), min(fine.width, left+len(weights)); v != 0 && lo < hi {
+				if lo, hi := max(0, left), min(fine.width, left+len(weights)); lo < hi {
+					if !filled[j] {
+						clear(rows.row(j))
+					}
 					kernel.Combine(rows.row(j)[lo:hi], weights[lo-left:], coarse.row(j)[i:i+1], 0)
 					filled[j] = true
 				}
-			}
+			})
 		}
 	})
 	parallel.Chunks(fine.height, rowsPerTask, func(_, first, last int) {
@@ -114,6 +154,25 @@ func expand(fine, coarse plane, sigma float64, on lattice) {
 			}
 		}
 	})
+}
+
+// eachFilled visits the cells that are not zero, of which there should be few.
+func eachFilled(row []float32, visit func(i int)) {
+	for lo := 0; lo < len(row); lo += kernel.Block {
+		if part := row[lo:]; len(part) >= kernel.Block && isZero((*[kernel.Block]float32)(part)) {
+			continue
+		}
+		for i := lo; i < min(len(row), lo+kernel.Block); i++ {
+			if row[i] != 0 {
+				visit(i)
+			}
+		}
+	}
+}
+
+// isZero compares bits, which is several times faster than comparing numbers.
+func isZero(block *[kernel.Block]float32) bool {
+	return *(*[kernel.Block]uint32)(unsafe.Pointer(block)) == [kernel.Block]uint32{}
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

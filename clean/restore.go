@@ -5,6 +5,7 @@ import (
 
 	"github.com/visage/visage/clean/internal/kernel"
 	"github.com/visage/visage/internal/fft"
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
 )
@@ -14,22 +15,24 @@ const (
 	beamReach = 2.5
 	// A beam of up to directPixels is quicker to apply without an FFT.
 	directPixels = 1000
+	// A row with under one in sparseRow pixels filled is quicker a pixel at a time.
+	sparseRow = 40
 )
 
 // convolution convolves images with a symmetric kernel, wrapping nothing around.
 type convolution struct {
-	convolver *fft.Convolver
-	spectrum  *fft.Spectrum
+	filter *fft.Filter
+	gain   []float32
 }
 
 func newConvolution(grid sky.Grid, stamp *sky.Image) *convolution {
-	width := fft.GoodSize(grid.Width + min(grid.Width, stamp.Width/2+1))
-	height := fft.GoodSize(grid.Height + min(grid.Height, stamp.Height/2+1))
-	convolver := fft.NewConvolver(grid.Width, grid.Height, width, height)
-	return &convolution{convolver, convolver.NewSpectrum(fft.KernelGain(stamp.Pix, stamp.Width, stamp.Height, width, height))}
+	filter := fft.NewFilter(grid.Width, grid.Height, stamp.Width, stamp.Height)
+	gain := memory.Make[float32](filter.GainLen())
+	filter.Gain(gain, stamp.Pix)
+	return &convolution{filter, gain}
 }
 
-func (c *convolution) apply(dst, src *sky.Image) { c.convolver.Apply(dst.Pix, src.Pix, c.spectrum) }
+func (c *convolution) apply(dst, src *sky.Image) { c.filter.Apply(dst.Pix, src.Pix, c.gain) }
 
 // A Restorer convolves models with one beam. It is safe for concurrent use.
 type Restorer struct {
@@ -63,12 +66,22 @@ func (r *Restorer) Convolve(model *sky.Image) *sky.Image {
 		return image
 	}
 	dx, dy := r.beam.Width/2, r.beam.Height/2
-	parallel.Chunks(model.Height, rowsPerTask, func(_, first, last int) {
-		padded := make([]float32, model.Width+2*dx)
+	parallel.Chunks(model.Height, 4*rowsPerTask, func(_, first, last int) {
+		padded, filled := make([]float32, model.Width+2*dx), []int(nil)
 		for from := max(0, first-dy); from < min(model.Height, last+dy); from++ {
-			copy(padded[dx:], model.Row(from))
+			row := model.Row(from)
+			filled = filled[:0]
+			eachFilled(row, func(x int) { filled = append(filled, x) })
+			copy(padded[dx:], row)
 			for y := max(first, from-dy); y < min(last, from+dy+1); y++ {
-				kernel.Combine(image.Row(y), padded, r.beam.Row(from-y+dy), 1)
+				if len(filled) > len(row)/sparseRow {
+					kernel.Combine(image.Row(y), padded, r.beam.Row(from-y+dy), 1)
+					continue
+				}
+				for _, x := range filled {
+					lo, hi := max(0, x-dx), min(model.Width, x+dx+1)
+					kernel.Combine(image.Row(y)[lo:hi], r.beam.Row(y - from + dy)[lo-x+dx:], row[x:x+1], 0)
+				}
 			}
 		}
 	})

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/visage/visage/clean/internal/kernel"
-	"github.com/visage/visage/internal/parallel"
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/sky"
 )
 
@@ -48,10 +48,10 @@ type scale struct {
 	weight       float32
 	brightWeight float32 // weight, while bright emission is left
 
-	residual plane  // smoothed; NaN where no component may go
-	border   int    // cells along the image's edges where none may go
-	barred   []bool // by cell: outside the mask; nil if there is none
-	used     []bool // by cell: at or beside a component
+	residual plane    // smoothed; NaN where no component may go
+	border   int      // cells along the image's edges where none may go
+	barred   []bool   // by cell: outside the mask; nil if there is none
+	used     []uint64 // a bit for each cell: at or beside a component
 }
 
 func (s *scale) sigma() float64 { return s.fwhm / fwhmPerSigma }
@@ -104,7 +104,7 @@ func beamWidth(psf *sky.Image) float64 {
 }
 
 // newScales returns scales from narrow to wide, without those that are wider
-// than the image.
+// than the image. Their residuals have no cells yet.
 func newScales(grid sky.Grid, psf *sky.Image, widths []float64, mask []bool) []*scale {
 	beam := beamWidth(psf)
 	var scales []*scale
@@ -121,14 +121,14 @@ func newScales(grid sky.Grid, psf *sky.Image, widths []float64, mask []bool) []*
 		for float64(2*s.step*cellsPerFWHM) <= fwhm {
 			s.step *= 2
 		}
-		s.residual = newPlane(ceilDiv(grid.Width, s.step), ceilDiv(grid.Height, s.step))
-		s.used = make([]bool, len(s.residual.pix))
+		s.residual = emptyPlane(ceilDiv(grid.Width, s.step), ceilDiv(grid.Height, s.step))
+		s.used = make([]uint64, ceilDiv(s.residual.len(), 64))
 		if len(scales) > 0 { // the narrowest must reach emission at the edge
 			s.border = int(fwhm/float64(s.step) + 0.5)
 		}
 		scales = append(scales, s)
 	}
-	if mask != nil {
+	if mask != nil && len(scales) > 0 {
 		bar(scales, grid, mask)
 	}
 	return scales
@@ -136,16 +136,19 @@ func newScales(grid sky.Grid, psf *sky.Image, widths []float64, mask []bool) []*
 
 // bar keeps components from cells where too much of them would leave the mask.
 func bar(scales []*scale, grid sky.Grid, mask []bool) {
-	outside := sky.NewImage(grid)
+	var loan memory.Loan
+	defer loan.Return()
+	outside, shares := plane{grid.Width, grid.Height, grid.Width, memory.Borrow[float32](&loan, grid.Len())}, memory.Borrow[float32](&loan, scales[0].residual.len())
 	for i, inside := range mask {
-		if !inside {
-			outside.Pix[i] = 1
+		if outside.pix[i] = 1; inside {
+			outside.pix[i] = 0
 		}
 	}
 	for _, s := range scales {
-		reduce(s.residual, planeOf(outside), s.sigma(), lattice{step: s.step})
-		s.barred = make([]bool, len(s.residual.pix))
-		for i, share := range s.residual.pix {
+		smoothed := s.residual
+		smoothed.pix, s.barred = shares[:smoothed.len()], make([]bool, smoothed.len())
+		reduce(smoothed, outside, s.sigma(), lattice{step: s.step})
+		for i, share := range smoothed.pix {
 			s.barred[i] = share > 1-insideMask
 		}
 	}
@@ -172,16 +175,21 @@ func smooth(scales []*scale, residual *sky.Image) {
 // For an automatic mask, they must also be positive and beat the deepest hole
 // among them: noise and calibration errors have both signs, but the sky has one.
 func (s *scale) restrict(level float64, positive bool) {
-	least := float32(level) / s.weight
-	pix := s.residual.pix
-	for i := 0; positive && i < len(pix); i++ {
-		if hole := -holeMargin * pix[i]; hole > least && !s.used[i] {
-			least = hole
-		}
+	least, pix := float32(level)/s.weight, s.residual.pix
+	if positive {
+		least = slices.Max(mapParts(pix, func(lo int, part []float32) float32 {
+			deepest := least
+			for i, v := range part {
+				if hole := -holeMargin * v; hole > deepest && !s.usedAt(lo+i) {
+					deepest = hole
+				}
+			}
+			return deepest
+		}))
 	}
-	parallel.Chunks(len(pix), pixelsPerTask, func(_, lo, hi int) {
+	eachPart(len(pix), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
-			if abs(pix[i]) < least && !s.used[i] {
+			if abs(pix[i]) < least && !s.usedAt(i) {
 				pix[i] = nan
 			}
 		}
@@ -216,14 +224,16 @@ func fill(values []float32, v float32) {
 // retire bars the scale everywhere.
 func (s *scale) retire() { s.border = s.residual.width }
 
-func (s *scale) isUsed(c component) bool { return s.used[int(c.y)*s.residual.stride+int(c.x)] }
+func (s *scale) usedAt(i int) bool { return s.used[uint(i)/64]>>(uint(i)%64)&1 != 0 }
+
+func (s *scale) isUsed(c component) bool { return s.usedAt(int(c.y)*s.residual.stride + int(c.x)) }
 
 // use marks a component's cell and its neighbours.
 func (s *scale) use(c component) {
 	p, x, y := s.residual, int(c.x), int(c.y)
 	for j := max(0, y-1); j < min(p.height, y+2); j++ {
 		for i := max(0, x-1); i < min(p.width, x+2); i++ {
-			s.used[j*p.stride+i] = true
+			s.used[(j*p.stride+i)/64] |= 1 << ((j*p.stride + i) % 64)
 		}
 	}
 }
@@ -247,7 +257,10 @@ func weigh(scales []*scale, noise float64) {
 // highestScore returns the largest magnitude of a score on any scale.
 func highestScore(scales []*scale) (score float64) {
 	for _, s := range scales {
-		_, peak := kernel.Peak(s.residual.pix)
+		peak := slices.Max(mapParts(s.residual.pix, func(_ int, part []float32) float32 {
+			_, peak := kernel.Peak(part)
+			return peak
+		}))
 		score = max(score, float64(peak*s.weight))
 	}
 	return score

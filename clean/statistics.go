@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/blas/blas32"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/visage/visage/clean/internal/kernel"
 	"github.com/visage/visage/internal/robust"
@@ -40,7 +41,17 @@ func (p plane) noise() float64 {
 // Measure returns an image's root mean square and its largest magnitude.
 func Measure(m *sky.Image) (rms, peak float64) {
 	var squares float64
-	for part := range slices.Chunk(m.Pix, kernel.Block*kernel.MaxBlocks) {
+	for _, part := range mapParts(m.Pix, func(_ int, part []float32) [2]float64 {
+		squares, peak := measure(part)
+		return [2]float64{squares, peak}
+	}) {
+		squares, peak = squares+part[0], max(peak, part[1])
+	}
+	return math.Sqrt(squares / float64(len(m.Pix))), peak
+}
+
+func measure(pix []float32) (squares, peak float64) {
+	for part := range slices.Chunk(pix, kernel.Block*kernel.MaxBlocks) {
 		vector := blas32.Vector{N: len(part), Inc: 1, Data: part}
 		squares += float64(blas32.Dot(vector, vector))
 		if len(part) == kernel.Block*kernel.MaxBlocks && float64(kernel.Search(part)) < peak*(1-1e-4) {
@@ -52,11 +63,13 @@ func Measure(m *sky.Image) (rms, peak float64) {
 			}
 		}
 	}
-	return math.Sqrt(squares / float64(len(m.Pix))), peak
+	return squares, peak
 }
 
 // Flux returns the sum of a model's pixels.
-func Flux(model *sky.Image) sky.Flux { return sky.Flux(sum(model.Pix)) }
+func Flux(model *sky.Image) sky.Flux {
+	return sky.Flux(floats.Sum(mapParts(model.Pix, func(_ int, part []float32) float64 { return sum(part) })))
+}
 
 func sum(values []float32) (total float64) {
 	for _, v := range values {

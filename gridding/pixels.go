@@ -118,17 +118,13 @@ func (p *Plan) paint(model *sky.Image, scale float32) {
 
 // develop returns the canvas, corrected and scaled.
 func (p *Plan) develop(scale float32) *sky.Image {
-	if pixels := p.grid.Len(); pixels >= largeImage { // make room for it
+	if pixels := p.grid.Len(); pixels >= memory.LargeImage { // make room for it
 		memory.Discard(p.work.patches[max(0, len(p.work.patches)-pixels):])
 	}
 	image := &sky.Image{Grid: p.grid, Pix: memory.Make[float32](p.grid.Len())}
 	p.exchange(image, scale, false)
 	return image
 }
-
-// largeImage is the number of pixels from which memory counts for more than the
-// time to touch it again.
-const largeImage = 1 << 22
 
 // exchange copies between an image and the canvas, a row at a time.
 func (p *Plan) exchange(image *sky.Image, scale float32, toCanvas bool) {

@@ -2,9 +2,12 @@
 // their geometry, beams, angles and fluxes.
 package sky
 
-import "slices"
+import (
+	"math"
+	"slices"
 
-import "math"
+	"github.com/visage/visage/internal/memory"
+)
 
 // Grid is the geometry of an image: square cells on the tangent plane, with
 // the phase centre at pixel (Width/2, Height/2), rounded down. As in FITS, x
@@ -29,7 +32,7 @@ type Image struct {
 }
 
 // NewImage returns an image of zeros.
-func NewImage(g Grid) *Image { return &Image{Grid: g, Pix: make([]float32, g.Len())} }
+func NewImage(g Grid) *Image { return &Image{Grid: g, Pix: memory.Make[float32](g.Len())} }
 
 // At returns pixel (x, y).
 func (m *Image) At(x, y int) float32 { return m.Pix[y*m.Width+x] }

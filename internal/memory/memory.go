@@ -10,6 +10,10 @@ const (
 	largeBytes = 1 << 20
 )
 
+// LargeImage is the number of pixels from which saving an image's memory is
+// worth the time to touch it again.
+const LargeImage = 1 << 22
+
 // Make returns n zero values, which start on a cache line if their size is a
 // power of two. A large array asks for huge pages, which are several times
 // cheaper to touch first and to walk with long strides.
