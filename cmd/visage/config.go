@@ -51,9 +51,11 @@ func addOptionFlags(cmd *cobra.Command, defaults any, keys ...string) {
 		help := option.Help
 		if len(option.Choices) > 0 {
 			help += ": " + strings.Join(option.Choices, ", ")
-			_ = cmd.RegisterFlagCompletionFunc(option.Key, cobra.FixedCompletions(option.Choices, cobra.ShellCompDirectiveNoFileComp))
 		}
 		cmd.Flags().Var(&optionFlag{option.String(), option.Kind()}, option.Key, help)
+		if len(option.Choices) > 0 {
+			_ = cmd.RegisterFlagCompletionFunc(option.Key, cobra.FixedCompletions(option.Choices, cobra.ShellCompDirectiveNoFileComp))
+		}
 		if option.Kind() == "bool" {
 			cmd.Flags().Lookup(option.Key).NoOptDefVal = "true"
 		}

@@ -51,7 +51,7 @@ func TestSlurmFinishesAJobAfterATaskIsKilled(t *testing.T) {
 	prefix := filepath.Join(awkward+" out", awkward)
 	submit := slices.Concat([]string{"submit", awkward, "-o", prefix, "--shards=2", "--threads=1"}, smallSamples)
 	finish := func() (mergeLog string) {
-		for end := time.Now().Add(2 * time.Minute); printed(t, "squeue", "-h") != ""; time.Sleep(200 * time.Millisecond) {
+		for end := time.Now().Add(time.Minute); printed(t, "squeue", "-h") != ""; time.Sleep(200 * time.Millisecond) {
 			if time.Now().After(end) {
 				t.Fatal(printed(t, "squeue"))
 			}
@@ -73,7 +73,7 @@ func TestSlurmFinishesAJobAfterATaskIsKilled(t *testing.T) {
 	succeed(t, os.Mkdir(filepath.Dir(trap), 0o700), syscall.Mkfifo(trap, 0o600))
 	printed(t, "scontrol", "release", jobs[1]+","+jobs[2])
 	var pipe *os.File
-	for end := time.Now().Add(2 * time.Minute); pipe == nil && time.Now().Before(end); time.Sleep(50 * time.Millisecond) {
+	for end := time.Now().Add(time.Minute); pipe == nil && time.Now().Before(end); time.Sleep(50 * time.Millisecond) {
 		pipe, err = os.OpenFile(trap, os.O_WRONLY|syscall.O_NONBLOCK, 0)
 	}
 	succeed(t, err, os.Remove(trap))

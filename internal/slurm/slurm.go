@@ -30,6 +30,15 @@ var script = template.Must(template.New("").Funcs(template.FuncMap{"quote": Quot
 // WriteScript writes the script, which is run from a file with sh.
 func (j Job) WriteScript(w io.Writer) error { return script.Execute(w, j) }
 
+// Log spells a file in the folder of logs as sbatch's --output takes it. Slurm
+// expands % in the folder's name too, or nowhere if the path has a backslash.
+func (j Job) Log(pattern string) string {
+	if strings.Contains(j.Logs, `\`) {
+		return strings.ReplaceAll(j.Logs, `\`, `\\`) + "/" + strings.ReplaceAll(pattern, "%a", "all")
+	}
+	return strings.ReplaceAll(j.Logs, "%", "%%") + "/" + pattern
+}
+
 var plain = regexp.MustCompile(`^[\w./:,+@=-]+$`)
 
 // Quote spells text as one word of a POSIX shell.

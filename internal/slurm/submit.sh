@@ -13,16 +13,15 @@ merge)
   ;;
 esac
 
-script=$(realpath -- "$0")
+case $0 in /*) script=$0 ;; *) script=./$0 ;; esac
 mkdir -p {{quote .Logs}}
-cd {{quote .Logs}}
 submit() { sbatch --parsable --job-name={{quote .Name}} --open-mode=append{{words .Options}} "$@"; }
 {{- if .Tasks}}
-array=$(submit --array={{ranges .Tasks}} --output=shard-%a.log "$script" shard)
+array=$(submit --array={{ranges .Tasks}} --output={{quote (.Log "shard-%a.log")}} "$script" shard)
 array=${array%%;*}
-merge=$(submit --dependency="afterany:$array" --output=merge.log "$script" merge) || { scancel "$array"; exit 1; }
+merge=$(submit --dependency="afterany:$array" --output={{quote (.Log "merge.log")}} "$script" merge) || { scancel "$array"; exit 1; }
 echo "Submitted shards {{ranges .Tasks}} of {{.Shards}} as job $array, and the merge as job ${merge%%;*}"
 {{- else}}
-merge=$(submit --output=merge.log "$script" merge)
+merge=$(submit --output={{quote (.Log "merge.log")}} "$script" merge)
 echo "Every shard is done; submitted the merge as job ${merge%%;*}"
 {{- end}}
