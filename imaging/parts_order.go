@@ -43,7 +43,7 @@ func (o Order) Unit() string {
 }
 
 // hardwareKeys are the settings that change a result only by rounding, so that shards may differ in them.
-var hardwareKeys = []string{"device", "cuda-libraries", "memory"}
+var hardwareKeys = []string{"device", "cuda-libraries", "memory", "temp-dir"}
 
 // facts are all that the parts depend on. A survey stamps each input as it
 // images it, so that its list may change.
@@ -69,12 +69,17 @@ func (o Order) choices() parts.Facts {
 			facts[option.Key] = option.String()
 		}
 	}
-	// By way of JSON, so that no field of a Selection can be forgotten.
-	var fields map[string]any
-	text, _ := json.Marshal(o.Selection) // Order.store reports a failure
-	_ = json.Unmarshal(text, &fields)
-	addFields(facts, "selection", fields)
+	addFields(facts, "selection", selectionFields(o.Selection))
 	return facts
+}
+
+// selectionFields goes by way of JSON, so that no field can be forgotten. It
+// leaves out where the data are held, which does not change them.
+func selectionFields(selection uvdata.Selection) (fields map[string]any) {
+	text, _ := json.Marshal(selection) // its quantities never fail
+	_ = json.Unmarshal(text, &fields)
+	delete(fields, "Memory")
+	return fields
 }
 
 func addFields(facts parts.Facts, name string, value any) {
@@ -91,17 +96,18 @@ func defaultFacts() parts.Facts { return Order{Settings: DefaultSettings()}.choi
 
 // storedOrder is an Order in job.json.
 type storedOrder struct {
-	Folder    string           `json:"working_folder"`
-	Inputs    []string         `json:"inputs"`
-	Each      bool             `json:"each"`
-	Selection uvdata.Selection `json:"selection"`
-	Settings  map[string]any   `json:"settings"`
-	Shards    int              `json:"shards"`
+	Folder    string          `json:"working_folder"`
+	Inputs    []string        `json:"inputs"`
+	Each      bool            `json:"each"`
+	Selection json.RawMessage `json:"selection"`
+	Settings  map[string]any  `json:"settings"`
+	Shards    int             `json:"shards"`
 }
 
 func (o Order) store(shards int) (storedOrder, error) {
 	folder, err := os.Getwd()
-	stored := storedOrder{folder, o.Inputs, o.Each, o.Selection, map[string]any{}, shards}
+	selection, _ := json.Marshal(selectionFields(o.Selection))
+	stored := storedOrder{folder, o.Inputs, o.Each, selection, map[string]any{}, shards}
 	for _, option := range options.Of(&o.Settings) {
 		stored.Settings[option.Key] = option.String()
 	}
@@ -127,14 +133,15 @@ func ReadStoredJob(prefix string) (*StoredJob, error) {
 		return nil, err
 	}
 	var stored storedOrder
+	var selection uvdata.Selection
 	settings := DefaultSettings()
 	if err = json.Unmarshal(manifest.Job, &stored); err == nil {
-		err = errors.Join(options.Apply(&settings, stored.Settings), settings.Validate())
+		err = errors.Join(json.Unmarshal(stored.Selection, &selection), options.Apply(&settings, stored.Settings), settings.Validate())
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the job in %s is damaged: %w", PartsPath(prefix), err)
 	}
-	order := Order{Inputs: stored.Inputs, Selection: stored.Selection, Settings: settings, Each: stored.Each}
+	order := Order{Inputs: stored.Inputs, Selection: selection, Settings: settings, Each: stored.Each}
 	return &StoredJob{Order: order, Folder: stored.Folder, shards: stored.Shards, manifest: manifest}, nil
 }
 

@@ -13,6 +13,8 @@ import (
 // posterior mean if the method computes that apart from them.
 type drawFunc func(ctx context.Context, first, n int, yield func(*sky.Image)) (mean *sky.Image, err error)
 
+const meanName = "mean"
+
 func sampleName(number int) string { return fmt.Sprintf("sample-%04d", number+1) }
 
 // drawMissing returns the posterior, and draws only the samples that are not

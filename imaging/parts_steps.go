@@ -39,8 +39,11 @@ type step struct {
 	Witness witness
 	Image   *sky.Image // a major cycle's residual, a sample, or the posterior mean
 	Fit     gridding.Fit
-	Cleaned *clean.Result
 	Network string // the digest of its weights
+
+	Cleaned           *clean.Result
+	Components        []clean.Component
+	Models, Residuals []*sky.Image // of joined sub-bands
 }
 
 // runKeeping runs a method, and keeps its steps in p, which may be nil.
@@ -126,52 +129,4 @@ func (j *job) keep(name string, s step) error {
 		return nil
 	}
 	return err
-}
-
-const cleanName, cyclesName, meanName = "clean", "cycles", "mean"
-
-// deconvolve is majorCycles, done once for all runs and shards of the job.
-func (j *job) deconvolve(ctx context.Context, multiscale bool) (*clean.Result, gridding.Fit, error) {
-	if s, err := j.recall(cleanName); err != nil {
-		return nil, gridding.Fit{}, err
-	} else if s != nil {
-		return s.Cleaned, s.Fit, nil
-	}
-	found, fit, err := j.majorCycles(ctx, multiscale)
-	if err != nil || !j.keeper.isKeeping() {
-		return found, fit, err
-	}
-	if err := j.keep(cleanName, step{Cleaned: found, Fit: fit}); err != nil {
-		return nil, fit, err
-	}
-	if !j.keeper.isShard() {
-		return found, fit, j.keeper.folder.Delete(path.Join(j.keeper.scope, cyclesName))
-	}
-	// Rounding sends CLEAN down other paths, so shards all go on from the result that came first.
-	first, err := j.recall(cleanName)
-	if first == nil {
-		return found, fit, err
-	}
-	return first.Cleaned, first.Fit, nil
-}
-
-// majorCycle returns a model's residual. Minor cycles are repeatable, so a run
-// that resumes asks for the same models again, and finds their residuals stored.
-func (j *job) majorCycle(ctx context.Context, model *sky.Image) (*sky.Image, gridding.Fit, error) {
-	k := j.keeper
-	// Shards would each store the same cycles.
-	if k == nil || k.isShard() || !k.isKeeping() && !k.folder.Has(path.Join(k.scope, cyclesName)) {
-		return j.operator.Residual(ctx, model)
-	}
-	name := path.Join(cyclesName, digest(model.Pix))
-	if s, err := j.recall(name); err != nil {
-		return nil, gridding.Fit{}, err
-	} else if s != nil {
-		return s.Image, s.Fit, nil
-	}
-	residual, fit, err := j.operator.Residual(ctx, model)
-	if err == nil {
-		err = j.keep(name, step{Image: residual, Fit: fit})
-	}
-	return residual, fit, err
 }

@@ -1,7 +1,9 @@
 package imaging
 
 import (
+	"bytes"
 	"context"
+	"encoding/gob"
 	"errors"
 	"os"
 	"path/filepath"
@@ -99,6 +101,52 @@ func TestResumedCleanRepeatsNoMajorCycle(t *testing.T) {
 	}
 	if _, _, err := k.clean(-1); err == nil || !strings.Contains(err.Error(), "another grid or dirty image") {
 		t.Errorf("other data gave %v", err)
+	}
+}
+
+// Whatever CLEAN leaves in a job must come back from its checkpoint.
+func TestRecalledCleanGivesTheSameResult(t *testing.T) {
+	k := newKeptJob(t)
+	s := &k.order.Settings
+	s.Method, s.Size, s.Cell, s.Niter = "hogbom", 64, 3*sky.Arcsec, 200
+	s.ChannelsOut, s.JoinChannels, s.SaveSourceList = AllChannels, true, true
+	var results [2]*Result
+	for i := range results {
+		p, err := OpenParts(k.prefix, k.order, Shard{}, false)
+		if err == nil {
+			results[i], err = Run(t.Context(), k.data, s.With(p), func(stage string, _, _ int) {
+				if stage == "CLEAN" && i > 0 {
+					t.Error("CLEAN ran again")
+				}
+			})
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		results[i].Final().Elapsed = 0
+	}
+	// Gob, unlike ==, takes blank pixels to be equal.
+	var first, second bytes.Buffer
+	if err := errors.Join(gob.NewEncoder(&first).Encode(results[0]), gob.NewEncoder(&second).Encode(results[1])); err != nil || !bytes.Equal(first.Bytes(), second.Bytes()) {
+		t.Errorf("the results differ: %v", err)
+	}
+}
+
+func TestStoredJobIsTheOrder(t *testing.T) {
+	k := newKeptJob(t)
+	k.order.Selection = uvdata.Selection{Channels: "1-2", Options: uvdata.Options{Frequency: 1.234567890123e9, PhaseCentre: &sky.Direction{RA: 1.23456789012345, Dec: -0.1, Frame: "ICRS"}}}
+	k.order.Settings.Seed, k.order.Settings.Cell, k.order.Settings.Scales = 1<<63+1, 0.123456789*sky.Arcsec, []float64{0, 2.5}
+	p, err := OpenParts(k.prefix, k.order, Shard{1, 2}, false)
+	if err != nil || p.Claim() != nil {
+		t.Fatal(err)
+	}
+	stored, err := ReadStoredJob(k.prefix)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if difference := stored.Order.facts().Difference(k.order.facts(), nil); difference != "" || stored.Settings.Seed != 1<<63+1 ||
+		stored.Selection.PhaseCentre.Separation(*k.order.Selection.PhaseCentre) > 1e-14 {
+		t.Errorf("%s: %+v", difference, stored.Order)
 	}
 }
 
