@@ -52,7 +52,7 @@ def airy(offset: np.ndarray, hertz: float) -> np.ndarray:
     """The main lobe of a 10.7 m aperture with 0.75 m blocked, by the series of 2 J1(x)/x."""
 
     def jinc(x: np.ndarray) -> np.ndarray:
-        return sum((-x * x / 4) ** k / (math.factorial(k) * math.factorial(k + 1)) for k in range(20))
+        return sum((-x * x / 4) ** k / float(math.factorial(k) * math.factorial(k + 1)) for k in range(20))
 
     x, hole = np.minimum(4, np.pi * 10.7 * hertz / 299792458 * offset), 0.75 / 10.7
     return np.maximum(0, (jinc(x) - hole**2 * jinc(hole * x)) / (1 - hole**2)) ** 2
@@ -69,7 +69,7 @@ def mosaic(ms: str, ours: str, theirs: str, wsclean: list[str]) -> tuple[Run, fl
         runs.append(run(wsclean + f"{flags} -field {field} -shift {centre.to_string('hmsdms', precision=7).replace('+', '')}".split() + [ms]))
         east, up = (angle.rad for angle in centre.spherical_offsets_to(SkyCoord(*(direction * units.rad))))
         gain = airy(np.hypot(west + east, north - up), header["CRVAL3"])
-        weight = fits.getval(f"{theirs}-dirty.fits", "WSCVWSUM")
+        weight = fits.getval(f"{theirs}-dirty.fits", "WSCIMGWG")
         weighted, squares = weighted + weight * gain * pixels(theirs, "dirty"), squares + weight * gain**2
     response = pixels(ours, "beam")
     inside = response > 0.2

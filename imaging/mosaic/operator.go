@@ -25,7 +25,7 @@ import (
 )
 
 // bytesPerPixel and bytesPerSample are about what a kept facet holds.
-const bytesPerPixel, bytesPerSample = 32, 48
+const bytesPerPixel, bytesPerSample = 16, 40
 
 // keptBytes is the memory in which facets keep their plans between calls.
 var keptBytes = 2 << 30

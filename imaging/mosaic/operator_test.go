@@ -160,19 +160,20 @@ func TestPSFIsNearerToAPointsResponseThanOnePointingsIs(t *testing.T) {
 func TestImagesDependOnNeitherMemoryNorCores(t *testing.T) {
 	data := mixed(t, 0.1, source(7, 14, 1))
 	scales := []float64{1, 2, 3, 4, 5, 6, 7}
-	residual := func() *sky.Image {
+	images := func() (residual, psf *sky.Image) {
 		operator := must(NewOperator(t.Context(), data, almaGrid, gridding.Weighting{Scheme: gridding.Uniform}, gridding.Options{Accuracy: 1e-2}))
 		image, fit, err := must(operator.Reweighted(gridding.Weighting{BandScale: scales})).Residual(t.Context(), operator.Response())
 		if err != nil || len(fit.Bands) != 7 || fit.Bands[1].Samples*3 != fit.Bands[0].Samples {
 			t.Fatal(fit, err)
 		}
-		return image
+		return image, must(operator.PSF(t.Context()))
 	}
-	want := residual()
+	want, wantPSF := images()
 	defer func(bytes, cores int) { keptBytes = bytes; runtime.GOMAXPROCS(cores) }(keptBytes, runtime.GOMAXPROCS(5))
-	keptBytes = 1 << 20
-	if !slices.Equal(residual().Pix, want.Pix) {
-		t.Error("the residuals differ")
+	keptBytes = 1 << 18
+	got, psf := images()
+	if !slices.Equal(got.Pix, want.Pix) || !slices.EqualFunc(psf.Pix, wantPSF.Pix, func(a, b float32) bool { return math.Abs(float64(a-b)) < 0.01 }) {
+		t.Error("the residuals or the PSFs differ")
 	}
 }
 

@@ -103,33 +103,52 @@ func (o *Operator) makePSF(ctx context.Context) (*sky.Image, error) {
 	}
 	psf := sky.NewImage(sky.Grid{Width: min(side, 2*o.grid.Width), Height: min(side, 2*o.grid.Height), Cell: o.grid.Cell})
 	for _, g := range families {
-		sidelobes, err := o.familyPSF(ctx, g, psf.Grid)
-		if err != nil {
-			return nil, err
-		}
-		across := make([]float32, psf.Width)
-		for x := range across {
-			across[x] = g.fade(x - psf.Width/2)
-		}
-		for y := range psf.Height {
-			down, row := g.fade(y-psf.Height/2), psf.Row(y)
-			for x, value := range sidelobes.Row(y) {
-				row[x] += value * down * across[x]
+		for members := g.members; len(members) > 0; {
+			count := o.fitting(members)
+			sidelobes, err := o.plainPSF(ctx, members[:count], psf.Grid)
+			if err != nil {
+				return nil, err
 			}
+			g.addFaded(psf, sidelobes)
+			members = members[count:]
 		}
 	}
 	return psf, nil
+}
+
+// fitting returns how many of some facets, and at least one, to grid together.
+func (o *Operator) fitting(members []int) int {
+	samples := 0
+	for i, k := range members {
+		if samples += o.facets[k].samples(); i > 0 && bytesPerSample*samples > keptBytes/4 {
+			return i
+		}
+	}
+	return len(members)
+}
+
+func (g family) addFaded(psf, sidelobes *sky.Image) {
+	across := make([]float32, psf.Width)
+	for x := range across {
+		across[x] = g.fade(x - psf.Width/2)
+	}
+	for y := range psf.Height {
+		down, row := g.fade(y-psf.Height/2), psf.Row(y)
+		for x, value := range sidelobes.Row(y) {
+			row[x] += value * down * across[x]
+		}
+	}
 }
 
 func (g family) fade(pixels int) float32 {
 	return float32(math.Exp(-min(2*faded, g.falloff*float64(pixels)*float64(pixels))))
 }
 
-// familyPSF grids the imaging weights of a family's facets in one pass, with no w-term.
-func (o *Operator) familyPSF(ctx context.Context, g family, grid sky.Grid) (*sky.Image, error) {
-	bands, values := make([][]uvdata.Band, len(g.members)), make([][][]complex64, len(g.members))
-	if err := each(ctx, 0, len(g.members), func(i int) error {
-		k := g.members[i]
+// plainPSF grids the imaging weights of some facets in one pass, with no w-term.
+func (o *Operator) plainPSF(ctx context.Context, members []int, grid sky.Grid) (*sky.Image, error) {
+	bands, values := make([][]uvdata.Band, len(members)), make([][][]complex64, len(members))
+	if err := each(ctx, 0, len(members), func(i int) error {
+		k := members[i]
 		f, scale := o.facets[k], float32(o.share(k)/o.terms[k].sum)
 		bands[i] = f.bands(o.data)
 		weights, err := f.own(o.weighting).Weights(bands[i], f.grid)
