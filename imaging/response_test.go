@@ -2,6 +2,7 @@ package imaging
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/visage/visage/internal/mosaictest"
@@ -133,5 +134,16 @@ func TestEllipticalTaperAndCircularBeam(t *testing.T) {
 	image := r.Final().Image
 	if r.Beam.Major != r.Beam.Minor || math.Abs(r.Beam.Area(1)/r.FittedBeam.Area(1)-1) > 1e-9 || math.Abs(image.Peak()-1) > 0.01 || math.Abs(float64(image.At(29, 35)-image.At(35, 35))) > 0.01 {
 		t.Errorf("the beam is %v, and the peak %g", r.Beam, image.Peak())
+	}
+}
+
+func TestACutOutWarnsOfABrightSourceBeyondIt(t *testing.T) {
+	for outside, warnings := range map[float64]int{0: 0, 3: 1} {
+		o := mosaictest.ALMA(mosaictest.Source{Jy: 1}, mosaictest.Source{Offset: mosaictest.Offset{East: 15}, Jy: outside})
+		o.Noise = 2
+		got := mustImage(t, observe(t, o), cleanSettings("hogbom", 32, sky.Arcsec/2)).Warnings
+		if len(got) != warnings || warnings > 0 && !strings.Contains(got[0], "outside the image, at 00h00m01.9") {
+			t.Errorf("with %g Jy outside: %q", outside, got)
+		}
 	}
 }
