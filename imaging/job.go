@@ -55,7 +55,7 @@ func newJob(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Prog
 	if j.FittedBeam.Major.In(j.Grid.Cell) > float64(min(j.Grid.Width, j.Grid.Height))/2 {
 		j.warn("the beam fills the image: use a larger size or cell")
 	}
-	return j, nil
+	return j, j.warnOfOutside(ctx)
 }
 
 // makeDirty plans the gridding, and makes the dirty image, the PSF and the beam.

@@ -39,15 +39,15 @@ func (s Selection) pickFields(layout *Layout) ([]int, error) {
 	if len(picked) == 1 {
 		return picked, nil
 	}
-	several := fmt.Errorf("%w; choose one with --field: %s", ErrSeveralFields, listFields(layout, picked))
+	several := ErrSeveralFields
 	if wanted != "" {
-		several = fmt.Errorf("%w named %q; choose an ID with --field: %s", ErrSeveralFields, wanted, listFields(layout, picked))
+		several = fmt.Errorf("%w that match %q", several, wanted)
 	}
 	if !s.Mosaic {
-		return nil, several
+		return nil, fmt.Errorf("%w; choose an ID with --field: %s", several, listFields(layout, picked))
 	}
 	if err := s.checkFields(layout, picked); err != nil {
-		return nil, fmt.Errorf("%w. They make no mosaic, as %w", several, err)
+		return nil, fmt.Errorf("%w, which make no mosaic, as %w; choose with --field among %s", several, err, listFields(layout, picked))
 	}
 	return picked, nil
 }

@@ -32,7 +32,7 @@ func (s *Set) Pointings() (pointings []*Field) {
 func (h *Header) KnownDishes() ([]primarybeam.Dish, error) {
 	dishes := h.Dishes()
 	if dishes == nil {
-		return nil, fmt.Errorf("%w for the dishes of %q: give --primary-beam, as %s", ErrUnknownDish, h.Telescope, primarybeam.Choices)
+		return nil, fmt.Errorf("%w for the dishes of %q (--primary-beam takes %s)", ErrUnknownDish, h.Telescope, primarybeam.Choices)
 	}
 	return dishes, nil
 }

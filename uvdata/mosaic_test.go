@@ -44,13 +44,13 @@ func TestFieldListsPickAMosaic(t *testing.T) {
 		}
 	}
 	for want, selection := range map[string]uvdata.Selection{
-		"beams of Cloud_0 at":            {Mosaic: true},
-		`no field "9"`:                   {Mosaic: true, Field: "1,9"},
-		"choose an ID with --field":      {Field: "0-2"},
-		"give --primary-beam, as alma-1": {Mosaic: true, Field: "0-2", PrimaryBeam: primarybeam.None},
-		"do not meet":                    {Mosaic: true, Field: "0-2", PrimaryBeam: primarybeam.Gaussian(sky.Arcsec, 230e9)},
-		"nor EAST,NORTH":                 {Field: "0", Shift: "north"},
-		"beyond the horizon":             {Field: "0", Shift: "10,80"},
+		"beams of Cloud_0 at":           {Mosaic: true},
+		`no field "9"`:                  {Mosaic: true, Field: "1,9"},
+		"choose an ID with --field":     {Field: "0-2"},
+		"--primary-beam takes alma-12m": {Mosaic: true, Field: "0-2", PrimaryBeam: primarybeam.None},
+		"do not meet":                   {Mosaic: true, Field: "0-2", PrimaryBeam: primarybeam.Gaussian(sky.Arcsec, 230e9)},
+		"nor EAST,NORTH":                {Field: "0", Shift: "north"},
+		"beyond the horizon":            {Field: "0", Shift: "10,80"},
 	} {
 		if _, err := uvdata.Read(t.Context(), file, selection, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
