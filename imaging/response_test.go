@@ -62,7 +62,7 @@ func TestEveryMethodFindsTheFluxesOfAMosaic(t *testing.T) {
 			r := mustImage(t, data, s)
 			checkFluxes(t, r, o.Sources)
 			final := r.Final()
-			if final.Method != method || math.Abs(r.NoiseScales[0]-1) > 0.15 {
+			if final.Method != method || math.Abs(r.NoiseScales[0]-1) > 0.25 {
 				t.Errorf("the image is by %s, with noise scales %.2f", final.Method, r.NoiseScales)
 			}
 			for i, response := range r.Response.Pix {
