@@ -5,18 +5,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/visage/visage/fits"
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/primarybeam"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 )
 
-// batchSamples bounds the visibilities in memory, at 12 bytes each, unless one
-// plane has more. Each batch is one pass over the inputs.
-var batchSamples = 1 << 26
+// A batch, which is one pass over the inputs, has at most batchSamples
+// visibilities, unless one plane has more. Each counts as batchBytes of the memory
+// allowed, which leaves room for the planes that are being made.
+const batchSamples, batchBytes = 1 << 26, 64
 
 // A narrow line is lost in the whole band, so the look for emission takes up
 // to lookParts parts of the band too, each of lookPlanes planes or more.
@@ -34,11 +37,13 @@ type Cube struct {
 	Choice
 	Stokes   []uvdata.Product
 	Axis     uvdata.Axis
+	Frame    string      // of rest, if the plan chose to convert to one
 	Subbands uvdata.Axis // of each plane, if the settings join channels
 	// Samples counts the visibilities of each channel, flagged ones too.
 	Samples   []int
 	Meta      fits.Meta // the products' header, but for unit and beam
 	Field     uvdata.Field
+	Selected  SelectionSummary
 	Pointings int
 	Dishes    []primarybeam.Dish // nil if the primary beam is not known
 	Notes     []string           // on how the inputs were read
@@ -96,23 +101,58 @@ func (c *Cube) fail(err error) error {
 	return fmt.Errorf("cannot image %s: %w", strings.Join(c.Inputs, ", "), err)
 }
 
+// selection is that of one Stokes parameter.
+func (c *Cube) selection(stokes uvdata.Product) uvdata.Selection {
+	selection := c.Selection
+	selection.Stokes, selection.Frame = stokes, cmp.Or(selection.Frame, c.Frame)
+	return selection
+}
+
+// chooseFrame takes topocentric channels to the LSRK if the cube will have
+// velocities, since a line drifts through them as the Earth moves.
+func (c *Cube) chooseFrame(ctx context.Context, channels []uvdata.Channel) ([]uvdata.Channel, error) {
+	hasRest := c.Settings.RestFrequency > 0 || slices.ContainsFunc(channels, func(c uvdata.Channel) bool { return c.RestFrequency > 0 })
+	if hasRest && c.Selection.Frame == "" && slices.ContainsFunc(channels, func(c uvdata.Channel) bool { return c.Frame == sky.Topocentric }) {
+		c.Frame = sky.LSRK
+		converted, err := uvdata.Channels(ctx, c.Inputs, c.selection(c.Stokes[0]))
+		if !errors.Is(err, uvdata.ErrNoFrame) {
+			return converted, err
+		}
+		cause, _, _ := strings.Cut(err.Error(), ";")
+		c.Frame, c.Warnings = "", []string{cause + ", so the velocities are topocentric"}
+	}
+	if i := slices.IndexFunc(channels, func(other uvdata.Channel) bool { return other.Frame != channels[0].Frame }); i >= 0 {
+		return nil, c.fail(fmt.Errorf("some frequencies are in the frame %s and some in %s, so their channels do not match; give --spectral-frame",
+			channels[0].Frame, channels[i].Frame))
+	}
+	return channels, nil
+}
+
+// chooseRestFrequency takes the user's, or else that of the inputs' which is nearest to the band.
+func (c *Cube) chooseRestFrequency(channels []uvdata.Channel) {
+	rest, middle := float64(c.Settings.RestFrequency), channels[len(channels)/2].Frequency
+	for i := 0; i < len(channels) && c.Settings.RestFrequency == 0; i++ {
+		if other := channels[i].RestFrequency; other > 0 && (rest == 0 || math.Abs(other-middle) < math.Abs(rest-middle)) {
+			rest = other
+		}
+	}
+	c.Meta.RestFrequency = rest
+}
+
 func (c *Cube) divideBand(ctx context.Context) (err error) {
 	var channels []uvdata.Channel
 	for _, stokes := range slices.Backward(c.Stokes) {
-		selection := c.Selection
-		selection.Stokes = stokes
-		if channels, err = uvdata.Channels(ctx, c.Inputs, selection); err != nil {
+		if channels, err = uvdata.Channels(ctx, c.Inputs, c.selection(stokes)); err != nil {
 			return err
 		}
 	}
 	planes := 1
 	if c.Settings.isLineCube() {
 		planes = max(0, int(c.Settings.ChannelsOut))
-		frame := func(channel uvdata.Channel) string { return cmp.Or(channel.Frame, "TOPOCENT") }
-		if i := slices.IndexFunc(channels, func(other uvdata.Channel) bool { return frame(other) != frame(channels[0]) }); i >= 0 {
-			return c.fail(fmt.Errorf("some frequencies are in the frame %s and some in %s, so their channels do not match; bring them to one frame, or image them apart",
-				frame(channels[0]), frame(channels[i])))
+		if channels, err = c.chooseFrame(ctx, channels); err != nil {
+			return err
 		}
+		c.chooseRestFrequency(channels)
 	}
 	if c.Axis, err = uvdata.NewAxis(channels, planes); err != nil {
 		return c.fail(err)
@@ -136,7 +176,8 @@ func (c *Cube) divideBand(ctx context.Context) (err error) {
 // batchEnd returns the end of the longest batch of channels from first on, up to limit.
 func (c *Cube) batchEnd(first, limit int) int {
 	end, samples := first+1, c.Samples[first]
-	for ; end < limit && samples+c.Samples[end] <= batchSamples; end++ {
+	most := min(batchSamples, int(cmp.Or(c.Selection.Memory.Allowance, memory.DefaultBudget()/2)/batchBytes))
+	for ; end < limit && samples+c.Samples[end] <= most; end++ {
 		samples += c.Samples[end]
 	}
 	return end
@@ -147,14 +188,15 @@ func (c *Cube) load(ctx context.Context, stokes uvdata.Product, first, end int, 
 	if b := c.loaded; b.stokes == stokes && b.first <= first && end <= b.end {
 		return b.data, nil
 	}
-	c.loaded = batch{}
-	selection, whole := c.Selection, end-first == c.Axis.Planes
-	if selection.Stokes = stokes; !whole {
+	c.unload()
+	selection, whole := c.selection(stokes), end-first == c.Axis.Planes
+	if !whole {
 		selection.Between = c.Axis.Range(first, end)
 	}
 	data, err := uvdata.LoadAll(ctx, c.Inputs, selection, progress)
 	if err == nil && c.Grid.Cell > 0 && data.Field.Centre != c.Field.Centre {
 		// These channels lack a pointing, or have one more, which moves a mosaic's middle.
+		data.Close()
 		selection.Shift = fmt.Sprintf("%.15fdeg,%.15fdeg", c.Field.Centre.RA.In(sky.Degree), c.Field.Centre.Dec.In(sky.Degree))
 		data, err = uvdata.LoadAll(ctx, c.Inputs, selection, progress)
 	}
@@ -163,6 +205,11 @@ func (c *Cube) load(ctx context.Context, stokes uvdata.Product, first, end int, 
 	}
 	c.loaded = batch{stokes, first, end, data}
 	return data, nil
+}
+
+func (c *Cube) unload() {
+	c.loaded.data.Close()
+	c.loaded = batch{}
 }
 
 // eachBatch visits the usable data of the first Stokes parameter, from the highest frequencies down.
@@ -194,7 +241,7 @@ func (c *Cube) eachBatch(ctx context.Context, progress sky.Progress, visit func(
 
 // chooseGrid takes the finest cell that any batch needs, and then the largest size.
 func (c *Cube) chooseGrid(ctx context.Context, progress sky.Progress) error {
-	s := c.Settings
+	s, earlier := c.Settings, c.Warnings
 	choose := func(data *uvdata.Set, s Settings) (*Result, error) {
 		j := &job{Result: &Result{}, data: data, settings: s}
 		return j.Result, j.chooseGrid(ctx)
@@ -223,7 +270,7 @@ func (c *Cube) chooseGrid(ctx context.Context, progress sky.Progress) error {
 			return false, err
 		}
 		if c.Grid.Cell == 0 {
-			c.Choice, c.Warnings = whole.Choice, whole.Warnings
+			c.Choice, c.Warnings = whole.Choice, slices.Concat(earlier, whole.Warnings)
 			if s.Cell == 0 && whole.Grid.Cell > finest.cell() && s.Mask == "" {
 				c.Grid.Width, c.Grid.Height, c.Grid.Cell = s.Size, s.Size, finest.cell()
 			}
@@ -232,14 +279,14 @@ func (c *Cube) chooseGrid(ctx context.Context, progress sky.Progress) error {
 		if s.Size != 0 || whole.SizeReason == maskReason {
 			return false, nil
 		}
-		c.widen(whole)
+		c.widen(whole, earlier)
 		for first := b.first; first < b.end && b.end-b.first > step; first += step {
 			if data, _ := b.data.Between(c.Axis.Range(first, min(b.end, first+step))); len(data.Bands) > 0 {
 				part, err := choose(data, s)
 				if err != nil {
 					return false, err
 				}
-				c.widen(part)
+				c.widen(part, earlier)
 			}
 		}
 		return true, nil
@@ -247,12 +294,12 @@ func (c *Cube) chooseGrid(ctx context.Context, progress sky.Progress) error {
 }
 
 // widen takes the size of a look that asks for more, or that is the first to find emission.
-func (c *Cube) widen(look *Result) {
+func (c *Cube) widen(look *Result, earlier []string) {
 	blank, found := c.SizeReason == blankReason, look.SizeReason != blankReason
 	if c.Grid.Width == 0 || found && (blank || look.Grid.Width > c.Grid.Width) {
 		scale := func(side int) int { return 2 * int(float64(side)*look.Grid.Cell.In(c.Grid.Cell)/2+0.5) }
 		c.Grid.Width, c.Grid.Height = scale(look.Grid.Width), scale(look.Grid.Height)
-		c.SizeReason, c.Warnings = look.SizeReason, look.Warnings
+		c.SizeReason, c.Warnings = look.SizeReason, slices.Concat(earlier, look.Warnings)
 	}
 }
 
@@ -260,9 +307,11 @@ func (c *Cube) widen(look *Result) {
 func (c *Cube) describe(data *uvdata.Set) {
 	c.Field, c.Notes = data.Field, slices.Clone(data.Notes)
 	c.Pointings, c.Dishes = len(data.Pointings()), data.DishKinds()
+	rest := c.Meta.RestFrequency
 	c.Meta = data.ImageMeta()
 	c.Meta.Frequency, c.Meta.Bandwidth = c.Axis.Centre(0), c.Axis.Step
-	c.Meta.RestFrequency = cmp.Or(float64(c.Settings.RestFrequency), c.Meta.RestFrequency)
+	c.Meta.RestFrequency = cmp.Or(rest, c.Meta.RestFrequency)
+	c.Selected = summariseSelection(data, c.Selection)
 	c.Meta.History = append(History(c.Inputs, &c.Settings), SelectionHistory(data, c.Selection)...)
 }
 

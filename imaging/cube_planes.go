@@ -25,7 +25,7 @@ func (c *Cube) ImagePlanes(ctx context.Context, indices []int, folder string, pr
 	if len(indices) > 0 && (indices[0] < 0 || indices[len(indices)-1] >= c.Planes()) {
 		return fmt.Errorf("the cube's planes are numbered from 0 to %d", c.Planes()-1)
 	}
-	defer func() { c.loaded = batch{} }()
+	defer c.unload()
 	var mutex sync.Mutex
 	done, total := 0, len(indices)
 	report := func(more int) {

@@ -16,7 +16,7 @@ import (
 
 const (
 	previewColumns = 4
-	// The preview spans the channels whose peak is this share of the way from the lowest to the highest.
+	// The preview spans the channels whose flux, or dirty peak, is this share of the way from the lowest to the highest.
 	previewShare = 0.2
 )
 
@@ -75,7 +75,11 @@ func (a *assembly) previewChannels() (picked []int) {
 	var peaks []float64
 	for channel, p := range a.planes[:a.Axis.Planes] {
 		if p.hasData() {
-			channels, peaks = append(channels, channel), append(peaks, p.Summary.DirtyPeak)
+			strength := p.Summary.DirtyPeak
+			if a.depth() > dirtyDepth {
+				strength = math.Abs(p.Summary.Final().Flux)
+			}
+			channels, peaks = append(channels, channel), append(peaks, strength)
 		}
 	}
 	if channels == nil {

@@ -9,7 +9,6 @@ import (
 	"github.com/visage/visage"
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/internal/options"
-	"github.com/visage/visage/uvdata"
 )
 
 // swollenBeam is the common beam's area, over the median plane's, that earns a warning.
@@ -57,7 +56,7 @@ func (a *assembly) summary() *CubeSummary {
 	meta, band := a.Meta, a.Axis.Range(0, a.Axis.Planes)
 	s := &CubeSummary{
 		Version: SummaryVersion, Program: visage.Version(), Inputs: a.Inputs,
-		Selection: summariseSelection(&uvdata.Set{Field: a.Field}, a.Selection),
+		Selection: a.Selected,
 		Data: DataSummary{
 			Object: meta.Object, Telescope: meta.Telescope, Centre: SummariseDirection(meta.Centre), Pointings: a.Pointings, PrimaryBeams: a.Dishes,
 			Frequency: (a.Axis.Centre(0) + a.Axis.Centre(a.Axis.Planes-1)) / 2, Bandwidth: band.High - band.Low, Notes: append([]string{}, a.Notes...),

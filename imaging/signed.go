@@ -30,7 +30,7 @@ func signed(positive method) method {
 		for _, sign := range []float32{1, -1} {
 			half := *j
 			half.Result = &Result{Choice: j.Choice, Beam: j.Beam, FittedBeam: j.FittedBeam, PSF: j.PSF, Response: j.Response}
-			half.operator, half.parts = offsetOperator{j.operator, fixed, sign}, nil
+			half.operator, half.parts, half.keeper = offsetOperator{j.operator, fixed, sign}, nil, nil
 			if half.Dirty, _, err = half.operator.Residual(ctx, sky.NewImage(j.Grid)); err != nil {
 				return err
 			}

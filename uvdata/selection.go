@@ -41,6 +41,9 @@ type Selection struct {
 	// Between narrows Channels by frequency.
 	Between   FrequencyRange
 	Continuum Continuum
+	// Frame, unless empty, is the frame of rest to take the frequencies to, such as
+	// sky.LSRK. Channels are then numbered as they lay at the start of the file.
+	Frame string
 
 	Memory Memory
 }

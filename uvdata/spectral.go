@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/visage/visage/internal/memory"
 )
 
 // FrequencyRange holds the frequencies from Low up to, but not including,
@@ -26,7 +28,12 @@ func (s Selection) view(reader Reader) (_ Reader, err error) {
 		}
 	}
 	if s.Continuum.Channels != "" {
-		return newContinuumReader(reader, s)
+		if reader, err = newContinuumReader(reader, s); err != nil {
+			return nil, err
+		}
+	}
+	if s.Frame != "" {
+		return newDopplerReader(reader, s)
 	}
 	return reader, nil
 }
@@ -53,7 +60,8 @@ func (s Selection) explain(err error) error {
 // Channel is one channel of one input.
 type Channel struct {
 	Frequency, Width float64 // in Hz; the width is zero if unknown
-	Frame            string  // as Window.Frame
+	Frame            string  // as Window.Frame, but never empty
+	RestFrequency    float64 // in Hz; zero if unknown
 	Rows             int     // flagged ones too
 }
 
@@ -103,7 +111,7 @@ func channelsOf(ctx context.Context, path string, selection Selection) (channels
 		for _, part := range parts {
 			window := &layout.Windows[part.window]
 			for _, frequency := range part.freq {
-				channels = append(channels, Channel{frequency, window.ChannelWidth, window.Frame, rows[setup]})
+				channels = append(channels, Channel{frequency, window.ChannelWidth, frameOf(*window), window.RestFrequency, rows[setup]})
 			}
 		}
 	}
@@ -118,7 +126,7 @@ func (s *Set) Channels() (all []Channel) {
 	for _, band := range s.Bands {
 		window := s.Window(&band)
 		for _, frequency := range band.Freq {
-			all = append(all, Channel{frequency, window.ChannelWidth, window.Frame, len(band.Rows)})
+			all = append(all, Channel{frequency, window.ChannelWidth, frameOf(window), window.RestFrequency, len(band.Rows)})
 		}
 	}
 	return byFrequency(all)
@@ -135,7 +143,7 @@ func byFrequency(channels []Channel) []Channel {
 // Its counts are of usable and flagged samples alone.
 func (s *Set) Between(r FrequencyRange) (part *Set, origins []int) {
 	part = new(*s)
-	part.Bands, part.Counts = nil, Counts{}
+	part.Bands, part.Counts, part.cache = nil, Counts{}, nil
 	for b, band := range s.Bands {
 		if channels := indices(len(band.Freq), func(c int) bool { return r.Holds(band.Freq[c]) }); len(channels) < len(band.Freq) {
 			width := len(band.Freq)
@@ -154,9 +162,14 @@ func (s *Set) Between(r FrequencyRange) (part *Set, origins []int) {
 	return part, origins
 }
 
-// columns copies some columns of a table whose rows have the given width.
+// columns copies some columns of a table whose rows have the given width, to
+// its cache if it lies in one.
 func columns[T any](table []T, width int, picked []int) []T {
-	out := make([]T, len(table)/width*len(picked))
+	size := len(table) / width * len(picked)
+	out, err := memory.MakeIn[T](memory.CacheOf(table), size)
+	if err != nil { // the disk is full
+		out = make([]T, size)
+	}
 	for at, i := 0, 0; i < len(out); at += width {
 		for _, c := range picked {
 			out[i] = table[at+c]

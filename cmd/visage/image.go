@@ -39,7 +39,7 @@ func addImageFlags(cmd *cobra.Command, flags *imageFlags) {
 	addOutputFlags(cmd, "prefix of the files to write, such as out/m87")
 	addSelectionFlags(cmd, &flags.selection)
 	addMosaicFlags(cmd, &flags.selection)
-	addContinuumFlags(cmd, &flags.selection.Continuum)
+	addLineFlags(cmd, &flags.selection)
 	addPresetFlag(cmd)
 	addOptionFlags(cmd, new(imaging.DefaultSettings()))
 	addJobFlags(cmd, flags)
