@@ -48,6 +48,10 @@ seed: 1             # the same seed gives the same image
 device: auto        # where the network runs: cpu, cuda, or auto for a GPU if one works
 cuda-libraries: auto # folder of NVIDIA's libraries; auto leaves the search to the system
 
+# --- Memory ---
+memory: auto        # most to use, such as 8GB; auto is three quarters of the machine's, or of its control group's
+temp-dir: auto      # where data that do not fit are cached; auto is the system's folder for temporary files
+
 # --- visage simulate ---
 simulate:
   array: none         # a key of "arrays" below; the preset sets it

@@ -89,6 +89,10 @@ func (d *observed) weigh(weighting Weighting) (*Operator, error) {
 // Plan returns the plan, whose [Plan.Predict] gives model visibilities.
 func (o *Operator) Plan() *Plan { return o.plan }
 
+// Weights returns the imaging weights, which the caller must not change, nor
+// use for longer than the operator.
+func (o *Operator) Weights() [][]float32 { return o.weights }
+
 // WeightSum is ΣW, by which every image has been divided.
 func (o *Operator) WeightSum() float64 { return o.weightSum }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
+	"github.com/visage/visage/uvdata"
 )
 
 // A batch is a stretch of the data that is gridded before the next is touched,
@@ -20,10 +21,17 @@ const (
 	// leastBatch is in samples, and a row counts as rowSamples of them.
 	leastBatch, rowSamples = 1 << 21, 3
 	// batchPixels pixels allow one more sample, since each batch visits its tiles anew.
-	batchPixels = 2
+	batchPixels = 4
 )
 
 func batchSamples(pixels int) int { return max(leastBatch, pixels/batchPixels) }
+
+// StreamingMemory is the least that data cached on disk should have, for an image
+// of so many pixels: room for two batches, with their weights and residuals.
+func StreamingMemory(pixels int) uvdata.Bytes {
+	const sampleBytes = 26
+	return 2 * sampleBytes * uvdata.Bytes(batchSamples(pixels))
+}
 
 // batchesOf cuts chunks into the fewest stretches of about equal size.
 func batchesOf(chunks []chunk, most int) (batches [][]chunk) {

@@ -5,9 +5,11 @@ import (
 	"math"
 	"slices"
 	"time"
+	"weak"
 
 	"github.com/visage/visage/clean"
 	"github.com/visage/visage/gridding"
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/sky"
 )
 
@@ -38,6 +40,9 @@ func (j *job) clean(ctx context.Context, name string) (*Reconstruction, error) {
 	found, fit, err := j.deconvolve(ctx, name == "multiscale")
 	if err != nil {
 		return nil, err
+	}
+	if j.settings.forRun && j.settings.cube.grid.Len() == 0 {
+		memory.Trim() // the images that follow take the place of the working memory
 	}
 	c := j.add(name, found.Model, found.Residual, fit, started)
 	c.Iterations, c.MajorCycles, c.Stop = found.Components, found.MajorCycles, string(found.Stop)
@@ -81,18 +86,19 @@ func (j *job) majorCycles(ctx context.Context, multiscale bool) (*clean.Result, 
 	if j.parts != nil || s.SaveSourceList {
 		return j.deconvolveJointly(ctx, psf, settings)
 	}
-	var latest *sky.Image
+	var latest weak.Pointer[sky.Image] // which must not keep a large image in memory
 	var fit gridding.Fit
-	found, err := clean.Deconvolve(ctx, j.Response.padded(j.Dirty), psf, func(ctx context.Context, model *sky.Image) (_ *sky.Image, thermal float64, err error) {
-		if latest, fit, err = j.majorCycle(ctx, model); err == nil {
-			latest = j.Response.padded(latest)
+	found, err := clean.Deconvolve(ctx, j.Response.padded(j.Dirty), psf, func(ctx context.Context, model *sky.Image) (residual *sky.Image, thermal float64, err error) {
+		if residual, fit, err = j.majorCycle(ctx, model); err == nil {
+			residual = j.Response.padded(residual)
 		}
-		return latest, j.operator.Noise() * math.Sqrt(fit.Reduced()), err
+		latest = weak.Make(residual)
+		return residual, j.operator.Noise() * math.Sqrt(fit.Reduced()), err
 	}, settings, j.progress)
 	if err != nil {
 		return nil, gridding.Fit{}, err
 	}
-	if found.Residual != latest {
+	if found.Residual != latest.Value() {
 		fit, err = j.operator.Fit(ctx, found.Model)
 	}
 	found.Residual = j.Response.outside(found.Residual, 0)
@@ -112,6 +118,9 @@ func (j *job) minorCyclePSF(ctx context.Context, settings *clean.Settings) (*sky
 	}
 	settings.PSFError = j.settings.Accuracy/10 + radius*j.coverage.deepest/j.coverage.longest/2
 	if side <= smallImage || side <= 2*smallImage && phase < flatPhase || widest > highSidelobe {
+		if err := j.afford(doubledBytes); err != nil {
+			return nil, err
+		}
 		settings.PSFError += sidelobe * min(1, phase)
 		return j.operator.DoubledPSF(ctx)
 	}

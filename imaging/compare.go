@@ -94,6 +94,7 @@ func Compare(ctx context.Context, data *uvdata.Set, s Settings, contest Contest,
 	if err := cmp.Or(s.Validate(), s.checkPlain(), contest.Validate()); err != nil {
 		return nil, err
 	}
+	s.Method = contest.Hungriest()
 	j, truth, err := newContestJob(ctx, data, s, contest.Truth, progress)
 	if err != nil {
 		return nil, err

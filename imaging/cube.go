@@ -193,12 +193,12 @@ func (c *Cube) load(ctx context.Context, stokes uvdata.Product, first, end int, 
 	if !whole {
 		selection.Between = c.Axis.Range(first, end)
 	}
-	data, err := uvdata.LoadAll(ctx, c.Inputs, selection, progress)
+	data, err := Load(ctx, c.Inputs, selection, c.planeSettings(0), progress)
 	if err == nil && c.Grid.Cell > 0 && data.Field.Centre != c.Field.Centre {
 		// These channels lack a pointing, or have one more, which moves a mosaic's middle.
 		data.Close()
 		selection.Shift = fmt.Sprintf("%.15fdeg,%.15fdeg", c.Field.Centre.RA.In(sky.Degree), c.Field.Centre.Dec.In(sky.Degree))
-		data, err = uvdata.LoadAll(ctx, c.Inputs, selection, progress)
+		data, err = Load(ctx, c.Inputs, selection, c.planeSettings(0), progress)
 	}
 	if err != nil && (whole || !errors.Is(err, uvdata.ErrNoData)) {
 		return nil, err

@@ -44,7 +44,7 @@ func (c *Cube) ImagePlanes(ctx context.Context, indices []int, folder string, pr
 		}
 		report(0)
 		group, ctx := errgroup.WithContext(ctx)
-		group.SetLimit(c.concurrency(stokes))
+		group.SetLimit(min(c.concurrency(stokes), c.planesInMemory(data)))
 		for _, index := range indices[:count] {
 			group.Go(func() error {
 				defer report(1)

@@ -56,7 +56,7 @@ func ChiSquared(ctx context.Context, data *uvdata.Set, model *sky.Image, scales 
 	if scales != nil && len(scales) != len(data.Bands) {
 		return 0, errors.New("imaging: there must be one noise scale for each band")
 	}
-	operator, err := newOperator(ctx, data, model.Grid, gridding.Weighting{}, gridding.Options{Accuracy: gridding.BestAccuracy})
+	operator, err := newOperator(ctx, data, model.Grid, gridding.Weighting{}, gridding.Options{Accuracy: gridding.BestAccuracy}, 0)
 	if err != nil {
 		return 0, err
 	}

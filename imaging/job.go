@@ -39,6 +39,9 @@ func newJob(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Prog
 	if err := j.chooseGrid(ctx); err != nil {
 		return nil, err
 	}
+	if err := j.afford(0); err != nil {
+		return nil, err
+	}
 	var err error
 	if s.JoinChannels {
 		err = j.joinSubbands(ctx)
@@ -67,7 +70,10 @@ func (j *job) makeDirty(ctx context.Context) error {
 		return err
 	}
 	j.progress.Report(stage, 0, steps)
-	if j.operator, err = newOperator(ctx, j.data, j.Grid, weighting, gridding.Options{Accuracy: s.Accuracy}); err != nil {
+	if j.operator, err = newOperator(ctx, j.data, j.Grid, weighting, gridding.Options{Accuracy: s.Accuracy}, j.spare()); err != nil {
+		return err
+	}
+	if err := j.afford(0); err != nil { // now that the plan is known
 		return err
 	}
 	j.progress.Report(stage, 1, steps)

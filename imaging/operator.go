@@ -24,9 +24,10 @@ type operator interface {
 }
 
 // newOperator returns the operator of any data, be they one pointing or a mosaic.
-func newOperator(ctx context.Context, data *uvdata.Set, grid sky.Grid, weighting gridding.Weighting, options gridding.Options) (operator, error) {
+// It may use spare memory to save time.
+func newOperator(ctx context.Context, data *uvdata.Set, grid sky.Grid, weighting gridding.Weighting, options gridding.Options, spare uvdata.Bytes) (operator, error) {
 	if mosaic.Is(data) {
-		o, err := mosaic.NewOperator(ctx, data, grid, weighting, options)
+		o, err := mosaic.NewOperatorWithin(ctx, data, grid, weighting, options, spare/2)
 		return manyPointings{o}, err
 	}
 	o, err := gridding.NewOperator(data.Bands, grid, weighting, options)

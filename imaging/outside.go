@@ -31,7 +31,7 @@ func (j *job) warnOfOutside(ctx context.Context) error {
 	cell := max(2*j.coverage.cell(), 2*extent/outsideSize)
 	side := 2 * int(extent.In(cell)+1)
 	grid := sky.Grid{Width: side, Height: side, Cell: cell}
-	wide, err := newOperator(ctx, j.data, grid, gridding.Weighting{Scheme: gridding.Briggs, Taper: sky.Beam(RoundTaper(2 * cell))}, gridding.Options{Accuracy: gridding.WorstAccuracy})
+	wide, err := newOperator(ctx, j.data, grid, gridding.Weighting{Scheme: gridding.Briggs, Taper: sky.Beam(RoundTaper(2 * cell))}, gridding.Options{Accuracy: gridding.WorstAccuracy}, 0)
 	if err != nil {
 		return ctx.Err() // no baseline is short enough to see that far
 	}

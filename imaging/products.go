@@ -11,6 +11,7 @@ import (
 
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/internal/atomicfile"
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 )
@@ -131,6 +132,7 @@ func isProduct(path, name string) bool {
 // it replaces existing ones and removes stale ones; without, either is an
 // error that matches fs.ErrExist.
 func (p Products) Write(ctx context.Context, prefix string, overwrite bool) error {
+	memory.Trim()
 	written, stale := p.Paths(prefix)
 	if err := atomicfile.Check(overwrite, slices.Concat(written, stale)...); err != nil {
 		return err

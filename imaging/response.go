@@ -158,19 +158,40 @@ func (j *job) findResponse() error {
 		if j.mask = mask; !covered {
 			return fmt.Errorf("mask %s: it lies outside every primary beam; check its coordinates", j.settings.Mask)
 		}
-	} else {
-		weighting, err := j.settings.weighting()
-		if err != nil {
-			return err
-		}
-		beam, err := mosaic.PrimaryBeam(j.data, j.Grid, weighting)
-		if beam == nil {
-			return err
-		}
-		j.Response = &Response{Image: beam, Limit: limit}
-	}
-	if j.Response.Peak() < limit {
-		j.warn("the primary beam is below %g all over the image, so the corrected images are blank: check the shift", limit)
+		j.checkResponse()
+	} else if !j.settings.forRun { // Run draws it last, so that it takes no memory meanwhile
+		return j.drawBeam()
 	}
 	return nil
+}
+
+// drawBeam sets the response of one pointing, unless there is one or the dishes are not known.
+func (j *job) drawBeam() error {
+	if j.Response != nil || j.parts != nil || j.data.Dishes() == nil {
+		return nil
+	}
+	weights, err := j.imagingWeights()
+	if err != nil {
+		return err
+	}
+	j.Response = &Response{Image: mosaic.PrimaryBeam(j.data, j.Grid, weights), Limit: j.settings.PrimaryBeamLimit}
+	j.checkResponse()
+	return nil
+}
+
+func (j *job) imagingWeights() ([][]float32, error) {
+	if o, ok := j.operator.(onePointing); ok {
+		return o.Weights(), nil
+	}
+	weighting, err := j.settings.weighting()
+	if err != nil {
+		return nil, err
+	}
+	return weighting.Weights(j.data.Bands, j.Grid)
+}
+
+func (j *job) checkResponse() {
+	if limit := j.Response.Limit; j.Response.Peak() < limit {
+		j.warn("the primary beam is below %g all over the image, so the corrected images are blank: check the shift", limit)
+	}
 }

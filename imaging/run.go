@@ -29,15 +29,22 @@ func Run(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progres
 	if s.cube.signed && s.Method == "iuwt" {
 		deconvolve = signed(deconvolve)
 	}
+	s.forRun = true
 	j, err := newJob(ctx, data, s, progress)
 	if err != nil {
 		return nil, err
+	}
+	if j.settings.Method != s.Method { // for want of memory
+		deconvolve = methods[j.settings.Method]
 	}
 	regions, err := j.readRegions()
 	if err != nil {
 		return nil, err
 	}
 	if err := j.runKeeping(ctx, deconvolve, parts, started); err != nil {
+		return nil, err
+	}
+	if err := j.drawBeam(); err != nil {
 		return nil, err
 	}
 	if j.Rejected != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/visage/visage/internal/options"
 	"github.com/visage/visage/sky"
+	"github.com/visage/visage/uvdata"
 )
 
 // Settings says how to image. Start from DefaultSettings. Each field is a key
@@ -54,8 +55,12 @@ type Settings struct {
 	Device        string `mapstructure:"device" oneof:"auto cpu cuda" help:"where the network runs"`
 	CUDALibraries string `mapstructure:"cuda-libraries" zero:"auto" help:"folder of NVIDIA's libraries"`
 
-	parts *Parts // see With
-	cube  inCube // set for the job of a cube's plane
+	Memory  uvdata.Bytes `mapstructure:"memory" zero:"auto" help:"most memory to use, such as 8GB; data beyond it are cached on disk"`
+	TempDir string       `mapstructure:"temp-dir" zero:"auto" help:"folder for that cache"`
+
+	forRun bool   // the job is Run's own, and not one that another starts
+	parts  *Parts // see With
+	cube   inCube // set for the job of a cube's plane
 }
 
 // Limits on Settings, set above what users bring.
@@ -102,6 +107,7 @@ func (s Settings) Validate() error {
 		"circular-beam":      {!s.CircularBeam || s.Beam.Major == s.Beam.Minor, "false where beam gives an ellipse"},
 		"primary-beam-limit": {s.PrimaryBeamLimit >= 0 && s.PrimaryBeamLimit < 1, "from 0 to below 1"},
 		"accuracy":           {s.Accuracy >= 1e-5 && s.Accuracy <= 1e-2, "from 1e-5 to 1e-2"},
+		"memory":             {s.Memory >= 0, "above 0"},
 		"niter":              {s.Niter >= 0, "0 or more"},
 		"gain":               {s.Gain > 0 && s.Gain <= 1, "above 0 and at most 1"},
 		"mgain":              {s.MGain > 0 && s.MGain <= 1, "above 0 and at most 1"},

@@ -54,7 +54,7 @@ func (j *job) joinSubbands(ctx context.Context) (err error) {
 	}
 	s, joined := j.settings, &subbandOperator{bands: len(j.data.Bands), spectra: &spectralModel{}}
 	s.JoinChannels, s.SaveSourceList, s.Mask, s.cube.grid = false, false, "", j.Grid
-	j.Spectra = &Spectra{Axis: axis}
+	s.forRun, j.Spectra = false, &Spectra{Axis: axis}
 	for plane := range axis.Planes {
 		j.progress.Report("gridding", plane, axis.Planes)
 		data, origins := j.data.Between(axis.Range(plane, plane+1))

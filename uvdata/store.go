@@ -2,6 +2,7 @@ package uvdata
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/visage/visage/internal/memory"
 )
@@ -18,7 +19,12 @@ type Memory struct {
 	Allowance Bytes
 	// TempDir holds the cache. Empty is the system's folder for temporary files.
 	TempDir string
+	// NoCache refuses a larger set, with ErrNoRoom.
+	NoCache bool
 }
+
+// ErrNoRoom marks a set that is too large for memory, and may not be cached.
+var ErrNoRoom = errors.New("the data do not fit in memory")
 
 // What a sample and a row take while they are imaged. Each is held with its
 // imaging weight and its residual, and is listed in a plan.
@@ -80,6 +86,8 @@ func (s *store) expect(rows, samples int) (err error) {
 	case s.cache != nil:
 	case s.held+size*Bytes(1+s.filesLeft) <= allowance:
 		s.held += size
+	case s.NoCache:
+		return ErrNoRoom
 	default: // the other half is for what is touched while pages are shed
 		s.cache, err = memory.NewCache(s.TempDir, max(allowance-s.held, leastWindow)/2)
 	}
@@ -105,6 +113,14 @@ func (s *Set) Footprint() (held Bytes, cached bool) {
 		}
 	}
 	return held, cached
+}
+
+// CopyBytes returns the memory that a copy of the set would take while it is imaged.
+func (s *Set) CopyBytes() (size Bytes) {
+	for _, band := range s.Bands {
+		size += imagingBytes(len(band.Rows), len(band.Vis))
+	}
+	return size
 }
 
 // Close gives back the disk space of a set that was too large for memory. After

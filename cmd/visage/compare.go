@@ -92,7 +92,9 @@ func runCompare(cmd *cobra.Command, inputs []string, flags compareFlags) error {
 
 	progress, finish := newProgress(cmd)
 	defer finish()
-	data, err := uvdata.LoadAll(cmd.Context(), inputs, flags.selection, progress)
+	hungriest := settings
+	hungriest.Method = contest.Hungriest()
+	data, err := imaging.Load(cmd.Context(), inputs, flags.selection, hungriest, progress)
 	if err != nil {
 		return err
 	}

@@ -49,10 +49,11 @@ func addImageFlags(cmd *cobra.Command, flags *imageFlags) {
 func imageOnce(cmd *cobra.Command, inputs []string, selection uvdata.Selection, settings imaging.Settings, prefix string) error {
 	progress, finish := newProgress(cmd)
 	defer finish()
-	data, err := uvdata.LoadAll(cmd.Context(), inputs, selection, progress)
+	data, err := imaging.Load(cmd.Context(), inputs, selection, settings, progress)
 	if err != nil {
 		return err
 	}
+	defer data.Close()
 	result, err := imaging.Run(cmd.Context(), data, settings, progress)
 	if err != nil {
 		return fmt.Errorf("cannot image %s: %w", strings.Join(inputs, ", "), err)

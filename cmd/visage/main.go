@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +22,12 @@ const (
 
 const maxThreads = 4096
 
+// garbagePercent bounds garbage as a share of what is in use. The heap is mostly
+// large arrays with no pointers, so collecting often costs little. The ballast,
+// which is never touched and so takes no memory, keeps a small heap from
+// collecting all the time.
+const garbagePercent, ballastBytes = 15, 32 << 20
+
 // commands make the subcommands. Each file registers its own.
 var commands []func() *cobra.Command
 
@@ -29,6 +36,10 @@ func register(command func() *cobra.Command) { commands = append(commands, comma
 func main() { os.Exit(run()) }
 
 func run() int {
+	if os.Getenv("GOGC") == "" {
+		defer runtime.KeepAlive(make([]byte, ballastBytes))
+		debug.SetGCPercent(garbagePercent)
+	}
 	err := newRootCommand().ExecuteContext(interruptible())
 	switch {
 	case err == nil:

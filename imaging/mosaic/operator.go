@@ -27,7 +27,7 @@ import (
 // bytesPerPixel and bytesPerSample are about what a kept facet holds.
 const bytesPerPixel, bytesPerSample = 16, 40
 
-// keptBytes is the memory in which facets keep their plans between calls.
+// keptBytes is the memory in which facets keep their plans between calls, by default.
 var keptBytes = 2 << 30
 
 // Operator is to a mosaic what a [gridding.Operator] is to one pointing. Its
@@ -62,11 +62,17 @@ type term struct {
 // NewOperator plans for data on grid. Each part gets its imaging weights by
 // itself. It keeps referring to the data, which must not change.
 func NewOperator(ctx context.Context, data *uvdata.Set, grid sky.Grid, weighting gridding.Weighting, options gridding.Options) (*Operator, error) {
+	return NewOperatorWithin(ctx, data, grid, weighting, options, uvdata.Bytes(keptBytes))
+}
+
+// NewOperatorWithin is NewOperator with a bound on what it keeps between calls,
+// which changes its speed but not its results.
+func NewOperatorWithin(ctx context.Context, data *uvdata.Set, grid sky.Grid, weighting gridding.Weighting, options gridding.Options, kept uvdata.Bytes) (*Operator, error) {
 	dishes, err := data.KnownDishes()
 	if err != nil {
 		return nil, err
 	}
-	f, budget := &field{data: data, grid: grid, options: options}, keptBytes
+	f, budget := &field{data: data, grid: grid, options: options}, int(min(kept, math.MaxInt))
 	for _, p := range split(data, dishes, nil) {
 		if facet := newFacet(p, data, grid, cmp.Or(options.Accuracy, gridding.DefaultAccuracy)); facet != nil {
 			budget -= bytesPerPixel*facet.grid.Len() + bytesPerSample*p.samples()

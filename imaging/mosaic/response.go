@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/spatial/r3"
 
-	"github.com/visage/visage/gridding"
 	"github.com/visage/visage/primarybeam"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
@@ -51,18 +50,14 @@ func Extent(data *uvdata.Set, level float64) (extent sky.Angle) {
 }
 
 // PrimaryBeam returns the share of a source's flux that shows in an image of
-// data that are no mosaic, or nil if the dishes are not known.
-func PrimaryBeam(data *uvdata.Set, grid sky.Grid, weighting gridding.Weighting) (*sky.Image, error) {
+// data that are no mosaic, under their imaging weights, or nil if the dishes are not known.
+func PrimaryBeam(data *uvdata.Set, grid sky.Grid, weights [][]float32) *sky.Image {
 	dishes := data.Dishes()
 	if dishes == nil {
-		return nil, nil
+		return nil
 	}
-	var weights [][]float32
-	if centre, width := data.Spectrum(); width > wideBand*centre {
-		var err error
-		if weights, err = weighting.Weights(data.Bands, grid); err != nil {
-			return nil, err
-		}
+	if centre, width := data.Spectrum(); width <= wideBand*centre {
+		weights = nil
 	}
 	var patterns []primarybeam.Pattern
 	var shares []float64
@@ -70,7 +65,7 @@ func PrimaryBeam(data *uvdata.Set, grid sky.Grid, weighting gridding.Weighting) 
 	for _, p := range split(data, dishes, weights) {
 		patterns, shares, pointing = append(patterns, p.pattern), append(shares, p.weight), p.pointing
 	}
-	return draw(primarybeam.Mean(patterns, shares), grid, r3.Vec{}, pointing), nil
+	return draw(primarybeam.Mean(patterns, shares), grid, r3.Vec{}, pointing)
 }
 
 // measureResponse sets the field's response from the operator's weights.
