@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/visage/visage/gridding"
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/primarybeam"
 	"github.com/visage/visage/sky"
@@ -17,7 +18,9 @@ const (
 	// A facet's geometry may turn the longest baseline by facetPhase radians for
 	// each unit of gridding accuracy, where the beam has fallen to faintLevel.
 	facetPhase, faintLevel = 100, 0.1
-	rowsPerTask            = 32
+	// Straight lines between this many knots follow a pattern to about 1e-4.
+	knotsPerRadius = 90
+	rowsPerTask    = 32
 )
 
 // facet is the window of the image that a part sees, gridded as an image of its
@@ -105,16 +108,22 @@ func (f *facet) gains() *sky.Image {
 
 // draw returns a pattern on a grid whose middle pixel lies at anchor.
 func draw(pattern primarybeam.Pattern, grid sky.Grid, anchor, pointing r3.Vec) *sky.Image {
-	gain := sky.NewImage(grid)
+	gain, step := sky.NewImage(grid), max(1, int(min(pattern.Radius(0).In(grid.Cell)/knotsPerRadius, gridding.MaxSide)))
+	at := func(x, y int) float32 {
+		l, m := grid.Cosines(x, y)
+		l, m = l+anchor.X, m+anchor.Y
+		return pattern.AtSquare(r3.Norm2(r3.Sub(r3.Vec{X: l, Y: m, Z: math.Sqrt(1-l*l-m*m) - 1}, pointing)))
+	}
 	parallel.Chunks(grid.Height, rowsPerTask, func(_, lo, hi int) {
 		for y := lo; y < hi; y++ {
-			left, m := grid.Cosines(0, y)
-			left, m = left+anchor.X, m+anchor.Y
-			row := gain.Row(y)
-			for x := range row {
-				l := left - float64(x)*float64(grid.Cell)
-				dl, dm, dn := l-pointing.X, m-pointing.Y, math.Sqrt(1-l*l-m*m)-1-pointing.Z
-				row[x] = pattern.AtSquare(dl*dl + dm*dm + dn*dn)
+			row, value := gain.Row(y), at(0, y)
+			for x := 0; x < len(row); x += step {
+				next := at(x+step, y)
+				slope, run := (next-value)/float32(step), row[x:min(len(row), x+step)]
+				for i := range run {
+					run[i] = value + slope*float32(i)
+				}
+				value = next
 			}
 		}
 	})
@@ -127,8 +136,8 @@ func (f *facet) under(whole *sky.Image, y int) []float32 {
 }
 
 // see returns the facet's window of the sky, as the part sees it.
-func (f *facet) see(whole, gain *sky.Image) *sky.Image {
-	seen := sky.NewImage(f.grid)
+func (f *facet) see(loan *memory.Loan, whole, gain *sky.Image) *sky.Image {
+	seen := &sky.Image{Grid: f.grid, Pix: memory.Borrow[float32](loan, f.grid.Len())}
 	for y := range f.grid.Height {
 		multiply(seen.Row(y), f.under(whole, y), gain.Row(y))
 	}

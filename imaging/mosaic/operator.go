@@ -19,6 +19,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas32"
 
 	"github.com/visage/visage/gridding"
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
@@ -179,7 +180,9 @@ func (o *Operator) Residual(ctx context.Context, model *sky.Image) (*sky.Image, 
 	}
 	fits := make([]gridding.Fit, len(o.facets))
 	residual, err := o.combine(ctx, func(k int, operator *gridding.Operator, gain *sky.Image) (residual *sky.Image, err error) {
-		residual, fits[k], err = operator.Residual(ctx, o.facets[k].see(intrinsic, gain))
+		var loan memory.Loan
+		defer loan.Return()
+		residual, fits[k], err = operator.Residual(ctx, o.facets[k].see(&loan, intrinsic, gain))
 		return residual, err
 	})
 	return residual, o.total(fits), err
@@ -195,7 +198,9 @@ func (o *Operator) Fit(ctx context.Context, model *sky.Image) (gridding.Fit, err
 	err = each(ctx, 0, len(o.facets), func(k int) error {
 		operator, err := o.operatorOf(k)
 		if f := o.facets[k]; err == nil {
-			fits[k], err = operator.Fit(ctx, f.see(intrinsic, f.gains()))
+			var loan memory.Loan
+			defer loan.Return()
+			fits[k], err = operator.Fit(ctx, f.see(&loan, intrinsic, f.gains()))
 		}
 		return err
 	})

@@ -187,3 +187,14 @@ func TestRefusesAnImageOutsideTheBeamsAndUnknownDishes(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAWideBeamIsDrawnAsItsPattern(t *testing.T) {
+	pattern, grid := primarybeam.NewPattern(primarybeam.ALMA12m, primarybeam.ALMA12m, 230e9), sky.Grid{Width: 1501, Height: 3, Cell: sky.Arcsec / 25}
+	pointing := r3.Vec{X: float64(5 * sky.Arcsec), Y: float64(-2 * sky.Arcsec)}
+	for i, got := range draw(pattern, grid, r3.Vec{}, pointing).Pix {
+		l, m := grid.Cosines(i%grid.Width, i/grid.Width)
+		if want := pattern.At(sky.Angle(math.Hypot(l-pointing.X, m-pointing.Y))); !(math.Abs(float64(got)-want) < 2e-4) {
+			t.Fatalf("pixel %d is %g, want %g", i, got, want)
+		}
+	}
+}
