@@ -25,6 +25,14 @@ join-channels: false # clean the planes jointly, for one wide-band image and a s
 fit-spectral-pol: none # with join-channels, the terms of a polynomial that each component's spectrum must follow
 save-source-list: false # also write the model as a list of components
 
+# --- VLBI and self-calibration ---
+average-time: none  # average each baseline over its scans, up to this long, such as 10min
+noise-floor: 0      # share of each amplitude that is added to its error, for faults that no gain explains
+compact-flux: auto  # about how much of a sparse array's flux lies in the image; dropped if the data rule it out
+selfcal: false      # solve station phases, then amplitudes, in turn with imaging
+solint: auto        # how long each phase holds; auto follows from the signal-to-noise ratio
+gain-error: 0.2     # how far amplitudes may be off, at 1σ, as in [0.1, LM=0.5]; none solves phases alone
+
 # --- CLEAN ---
 niter: 1000000      # most components
 gain: 0.1           # share of the peak that each component takes
@@ -212,8 +220,15 @@ presets:
   eht-2017:
     about: EHT as in April 2017
     alias: eht
-    size: 128
-    cell: 2uas
+    <<: &eht-recipe
+      size: 128
+      cell: 2uas
+      robust: 0.5 # the floor and this curb the baselines to ALMA, which carry 98% of the natural weight
+      beam: 15uas # the fitted one, about 27 × 17 µas, shrinks a ring of this size by a tenth
+      average-time: 10min
+      noise-floor: 0.02
+      compact-flux: 0.6Jy # of M87*; stations of one site see 1.2 Jy
+      gain-error: [0.1, LM=0.5, LMT=0.5] # the LMT's pointing was poor
     simulate: &eht
       array: eht
       frequency: 227.1GHz
@@ -225,8 +240,7 @@ presets:
       stations: [PV, SMT, SMA, LMT, ALMA, SPT, APEX, JCMT]
   eht-2025:
     about: EHT with the four more sites planned for 2025
-    size: 128
-    cell: 2uas
+    <<: *eht-recipe
     simulate:
       <<: *eht
       stations: all

@@ -60,7 +60,7 @@ func (j *job) clean(ctx context.Context, name string) (*Reconstruction, error) {
 		// A taper or a threshold in Jy leaves signal in the data on purpose.
 		misfit := math.Sqrt(fit.Reduced() / varianceBound(j.data.Bands))
 		if misfit > poorFit && !math.IsInf(misfit, 0) && j.settings.Taper == (Taper{}) && j.settings.Threshold == 0 {
-			j.warn("CLEAN misses the visibilities by %.0f times their noise, so its sources may be false: check the calibration, and for emission outside the image or the mask", misfit)
+			j.warn("CLEAN misses the visibilities by %.0f times their noise, so its sources may be false: check for emission outside the image or the mask, and try --selfcal", misfit)
 		}
 	}
 	return c, nil
@@ -68,6 +68,9 @@ func (j *job) clean(ctx context.Context, name string) (*Reconstruction, error) {
 
 // majorCycles deconvolves, and returns the fit of their model too.
 func (j *job) majorCycles(ctx context.Context, multiscale bool) (*clean.Result, gridding.Fit, error) {
+	if j.start != nil {
+		return j.majorCyclesFromStart(ctx, multiscale)
+	}
 	s := j.settings
 	settings := clean.Settings{
 		MaxComponents: s.Niter, Gain: s.Gain, MajorGain: s.MGain,

@@ -3,6 +3,7 @@ package imaging
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -94,8 +95,18 @@ func Compare(ctx context.Context, data *uvdata.Set, s Settings, contest Contest,
 	if err := cmp.Or(s.Validate(), s.checkPlain(), contest.Validate()); err != nil {
 		return nil, err
 	}
+	if s.Selfcal {
+		return nil, errors.New("methods are compared on the same gains: run visage image --selfcal first, and compare on its calibrated.uvfits")
+	}
 	s.Method = contest.Hungriest()
-	j, truth, err := newContestJob(ctx, data, s, contest.Truth, progress)
+	p, err := prepare(data, s)
+	if err != nil {
+		return nil, err
+	}
+	j, truth, err := newContestJob(ctx, p.data, s, contest.Truth, progress)
+	if err == nil {
+		err = j.vet(ctx, p)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -176,7 +187,9 @@ func (j *job) measureResiduals(ctx context.Context, entries []*Entry) error {
 	if err != nil {
 		return err
 	}
-	j.NoiseScales = noiseScales(yardstick)
+	if !j.Confined {
+		j.NoiseScales = noiseScales(yardstick)
+	}
 	natural, err := j.operator.Reweighted(gridding.Weighting{BandScale: j.NoiseScales})
 	if err != nil {
 		return err
@@ -213,6 +226,9 @@ func (j *job) crossValidate(ctx context.Context, contest Contest, entries []*Ent
 		})
 		if err != nil {
 			return fmt.Errorf("with baselines held out: %w", err)
+		}
+		if j.Confined {
+			part.mask, part.NoiseScales = j.mask, j.NoiseScales
 		}
 		refitted, err := part.enter(ctx, contest.Methods)
 		if err != nil {

@@ -31,7 +31,12 @@ type job struct {
 
 	parts      []*job            // one for each sub-band, if they are joined
 	components []clean.Component // of the latest CLEAN, if the settings want a list
-	keeper     *keeper           // nil unless the job's steps are stored
+
+	sky        *skyModel   // nil unless the array is sparse or self-calibrated
+	start      *sky.Image  // unless nil, the model that CLEAN goes on from
+	calibrator *calibrator // nil unless it is self-calibrated
+
+	keeper *keeper // nil unless the job's steps are stored
 }
 
 func newJob(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progress) (*job, error) {
@@ -99,10 +104,11 @@ func (j *job) radius() float64 {
 }
 
 // wPhase is the w-term's largest phase at that radius, in radians. It says how
-// far the PSF changes across the image, so for a mosaic it is at least 1.
+// far the PSF changes across the image, so for a mosaic it is at least 1,
+// as it is while each model has gains of its own.
 func (j *job) wPhase() float64 {
 	phase := math.Pi * j.coverage.deepest * j.radius() * j.radius()
-	if _, ok := j.operator.(manyPointings); ok || j.Response.ofMosaic() {
+	if _, ok := j.operator.(manyPointings); ok || j.Response.ofMosaic() || j.ownsGains() {
 		return max(1, phase)
 	}
 	return phase

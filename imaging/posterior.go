@@ -28,6 +28,7 @@ type posterior struct {
 // addPosterior is reconstruct for a diffusion method. The reconstruction
 // keeps the samples, and needs a few more images, whatever their number.
 func (j *job) addPosterior(ctx context.Context, name string, p posterior, started time.Time) (*Reconstruction, error) {
+	p = j.aligned(p)
 	r, err := j.reconstruct(ctx, name, p.model(), started)
 	if err != nil {
 		return nil, err

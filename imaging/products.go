@@ -95,6 +95,8 @@ func productPaths(prefix string, s Settings, response bool) (written, stale []st
 	} else if isProduct(path, samplesName) {
 		stale = append(stale, path)
 	}
+	more, outdated = calibrationPaths(prefix, s)
+	written, stale = append(written, more...), append(stale, outdated...)
 	return append(written, productPath(prefix, previewName), productPath(prefix, summaryName)), stale
 }
 
@@ -148,6 +150,7 @@ func (p Products) Write(ctx context.Context, prefix string, overwrite bool) erro
 	}
 	stage(previewName, p.Preview().WritePNG)
 	stage(summaryName, p.writeSummary)
+	p.stageCalibration(stage)
 	meta := p.meta()
 	for _, product := range slices.Concat(imageProducts, responseProducts) {
 		if slices.Contains(written, productPath(prefix, product.name)) {

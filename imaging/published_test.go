@@ -101,17 +101,6 @@ func TestTheWholeJetOfM87(t *testing.T) {
 	})
 }
 
-// The EHT's sidelobes scatter the flux of its shortest baselines over any field.
-func TestGhostsOfASparseArraySetNoSizeAndEarnAWarning(t *testing.T) {
-	data, err := uvdata.Load(t.Context(), testenv.Shared(t, "data/uvfits/M87_2017_100_casa_spw0to31_polcal.uvfits"), uvdata.Selection{}, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if result := mustImage(t, data, cleanSettings("multiscale", 0, 0)); result.Grid.Width != minAutoSize || !warned(result, "sparse") {
-		t.Errorf("%d pixels, since %s; the warnings are %q", result.Grid.Width, result.SizeReason, result.Warnings)
-	}
-}
-
 // A large image has more beams than this observation has visibilities, so
 // components can lower its noise without end.
 func TestFewVisibilitiesInALargeImageMakeNoFalseSources(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/visage/visage/clean"
+	"github.com/visage/visage/imaging/selfcal"
 	"github.com/visage/visage/sky"
 )
 
@@ -23,6 +24,13 @@ type Result struct {
 	// Components is the final model as a list, if Settings.SaveSourceList asks for
 	// one. Each has a flux for each of the Spectra's sub-bands, or else one.
 	Components []clean.Component
+
+	// Confined says that the array is sparse, and that a compact fit checked the
+	// data and, unless Settings gave one, made the mask. ExtendedFlux is what it
+	// took from the baselines within a site, as lying beyond the image.
+	Confined     bool
+	ExtendedFlux sky.Flux
+	Calibration  *SelfCalibration // nil without Settings.Selfcal
 
 	// NoiseScales holds, for each of the data's bands, the factor that turns its
 	// weights into 1/σ². It comes from the residuals of the first
@@ -77,6 +85,8 @@ type Reconstruction struct {
 	// ChiSquared is the mean of weight·residual² over the real and imaginary
 	// parts of the visibilities, with weights scaled by Result.NoiseScales.
 	ChiSquared float64
+	// Closures is nil unless the array is sparse or self-calibrated.
+	Closures *selfcal.ClosureFit
 
 	Iterations  int    // CLEAN components, or sampler steps
 	MajorCycles int    // residuals taken from the visibilities

@@ -3,6 +3,7 @@
 package imaging
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,7 +31,7 @@ func Run(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progres
 		deconvolve = signed(deconvolve)
 	}
 	s.forRun = true
-	j, err := newJob(ctx, data, s, progress)
+	j, err := startJob(ctx, data, s, progress)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +45,7 @@ func Run(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progres
 	if err := j.runKeeping(ctx, deconvolve, parts, started); err != nil {
 		return nil, err
 	}
-	if err := j.drawBeam(); err != nil {
+	if err := cmp.Or(j.judge(ctx), j.finishCalibration(ctx), j.drawBeam()); err != nil {
 		return nil, err
 	}
 	if j.Rejected != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/visage/visage/internal/options"
 	"github.com/visage/visage/sky"
@@ -34,6 +35,13 @@ type Settings struct {
 	JoinChannels   bool          `mapstructure:"join-channels" help:"clean the planes jointly, for one wide-band image and a spectral index"`
 	FitSpectralPol int           `mapstructure:"fit-spectral-pol" zero:"none" help:"with join-channels, the terms of a polynomial that each component's spectrum must follow"`
 	SaveSourceList bool          `mapstructure:"save-source-list" help:"also write the model as a list of components"`
+
+	AverageTime      time.Duration `mapstructure:"average-time" zero:"none" help:"average each baseline over its scans, up to this long, such as 10min"`
+	NoiseFloor       float64       `mapstructure:"noise-floor" help:"add this share of each amplitude to its error, such as 0.02"`
+	CompactFlux      sky.Flux      `mapstructure:"compact-flux" zero:"auto" help:"about how much of a sparse array's flux lies in the image, such as 0.6Jy"`
+	Selfcal          bool          `mapstructure:"selfcal" help:"solve station phases and amplitudes in turn with imaging"`
+	SolutionInterval time.Duration `mapstructure:"solint" zero:"auto" help:"how long each of selfcal's phases holds, such as 30s"`
+	GainError        []string      `mapstructure:"gain-error" zero:"none" help:"how far selfcal expects amplitudes to be off, such as 0.1,LM=0.5"`
 
 	Niter         int       `mapstructure:"niter" help:"most CLEAN components"`
 	Gain          float64   `mapstructure:"gain" help:"share of the peak that each component takes"`
@@ -126,5 +134,5 @@ func (s Settings) Validate() error {
 			return fmt.Errorf("%s is %s, but must be %s", option.Key, option, rule.text)
 		}
 	}
-	return cmp.Or(s.checkPlanes(), s.checkSubbands())
+	return cmp.Or(cmp.Or(s.checkPlanes(), s.checkCalibration()), s.checkSubbands())
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/visage/visage"
 	"github.com/visage/visage/fits"
+	"github.com/visage/visage/imaging/selfcal"
 	"github.com/visage/visage/internal/options"
 	"github.com/visage/visage/primarybeam"
 	"github.com/visage/visage/sky"
@@ -31,6 +32,9 @@ type Summary struct {
 	Subbands    []SubbandSummary `json:"subbands,omitempty"`
 	Warnings    []string         `json:"warnings"`
 	FluxesSummary
+
+	ExtendedFlux float64         `json:"extended_flux_jy,omitempty"` // see Result.ExtendedFlux
+	Selfcal      *SelfcalSummary `json:"selfcal,omitempty"`
 }
 
 // SelectionSummary says which part of the inputs was used.
@@ -102,6 +106,8 @@ type MethodSummary struct {
 	Time          float64  `json:"time_s"`
 
 	FluxStd float64 `json:"flux_std_jy,omitempty"` // 1σ, from the samples
+
+	Closures *selfcal.ClosureFit `json:"closures,omitempty"`
 }
 
 // Summary returns what summary.json holds.
@@ -116,6 +122,7 @@ func (p Products) Summary() Summary {
 		},
 		Subbands: r.Spectra.summary(), Settings: map[string]any{}, Grid: SummariseGrid(r.Choice),
 		Beam: SummariseBeam(r.Beam), FittedBeam: SummariseBeam(r.FittedBeam), DirtyPeak: r.Dirty.Peak(),
+		ExtendedFlux: float64(r.ExtendedFlux), Selfcal: r.Calibration.Summary(),
 		NoiseScales: append([]float64{}, r.NoiseScales...), Methods: []MethodSummary{}, Warnings: append([]string{}, r.Warnings...),
 	}
 	s.FluxesSummary = summariseFluxes(r.Fluxes)
@@ -125,7 +132,7 @@ func (p Products) Summary() Summary {
 	for _, m := range r.Reconstructions {
 		s.Methods = append(s.Methods, MethodSummary{
 			Method: m.Method, Flux: float64(m.Flux), FluxStd: float64(m.FluxStd()), Peak: m.Image.Peak(),
-			ResidualRMS: m.ResidualRMS, ResidualPeak: m.ResidualPeak, ChiSquared: m.ChiSquared,
+			ResidualRMS: m.ResidualRMS, ResidualPeak: m.ResidualPeak, ChiSquared: m.ChiSquared, Closures: m.Closures,
 			Iterations: m.Iterations, MajorCycles: m.MajorCycles, Stop: m.Stop, Time: m.Elapsed.Seconds(),
 		})
 		if r.Response != nil {

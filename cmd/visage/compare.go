@@ -58,7 +58,9 @@ a page with the images and residuals side by side.`,
 			keys = append(keys, option.Key)
 		}
 	}
-	addOptionFlags(cmd, &defaults, slices.DeleteFunc(keys, func(key string) bool { return key == "method" || imaging.IsSpectralKey(key) })...)
+	addOptionFlags(cmd, &defaults, slices.DeleteFunc(keys, func(key string) bool {
+		return key == "method" || imaging.IsSpectralKey(key) || imaging.IsSelfcalKey(key)
+	})...)
 	return cmd
 }
 

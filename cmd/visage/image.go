@@ -93,6 +93,7 @@ func printProducts(t table, p imaging.Products, prefix string, written []string)
 	t.row("Weights", describeWeights(p.Settings))
 	t.row("Beam", r.Beam)
 	t.response(p)
+	t.calibration(r, p.Settings)
 	t.row("Dirty peak", sky.Flux(r.Dirty.Peak()).String()+"/beam")
 	t.row()
 	if len(r.Reconstructions) > 0 {

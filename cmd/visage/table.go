@@ -72,6 +72,7 @@ func (t table) methods(reconstructions []*imaging.Reconstruction) {
 	line("Residual rms", func(m *imaging.Reconstruction) any { return perBeam(m.ResidualRMS) })
 	line("Residual peak", func(m *imaging.Reconstruction) any { return perBeam(m.ResidualPeak) })
 	line("χ²", func(m *imaging.Reconstruction) any { return fmt.Sprintf("%.3f", m.ChiSquared) })
+	t.closures(reconstructions)
 	line("Iterations", func(m *imaging.Reconstruction) any { return m.Iterations })
 	line("Ended", func(m *imaging.Reconstruction) any { return m.Stop })
 	line("Time", func(m *imaging.Reconstruction) any { return fmt.Sprintf("%.2f s", m.Elapsed.Seconds()) })
