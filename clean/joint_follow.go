@@ -42,6 +42,11 @@ func (j *joint) follow(found []component, residuals []*sky.Image) {
 		return
 	}
 	for _, f := range j.followers {
+		// A band's own, higher sidelobes would ask for far larger patches, which the next major cycle makes needless.
+		if f.patches.reach != j.patches.reach {
+			f.patches.reach = j.patches.reach
+			clear(f.patches.made)
+		}
 		for i, s := range f.patches.scales {
 			s.residual = j.scales[i].residual
 		}

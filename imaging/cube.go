@@ -261,10 +261,14 @@ func (c *Cube) chooseGrid(ctx context.Context, progress sky.Progress) error {
 		return err
 	}
 	const stage = "choosing the size"
-	defer progress.Report(stage, 1, 1)
+	looking := progress
+	if s.Size != 0 {
+		looking = nil
+	}
+	defer looking.Report(stage, 1, 1)
 	step := max(lookPlanes, (c.Axis.Planes+lookParts-1)/lookParts)
 	return c.eachBatch(ctx, progress, func(b batch) (bool, error) {
-		progress.Report(stage, 0, 1)
+		looking.Report(stage, 0, 1)
 		whole, err := choose(b.data, s)
 		if err != nil {
 			return false, err

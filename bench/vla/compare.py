@@ -206,8 +206,8 @@ def main() -> None:
     warnings.simplefilter("ignore", fits.verify.VerifyWarning)
 
     print(f"Multi-scale CLEAN, Briggs 0, {args.threads} threads. Errors are the worst over the sources and channels.\n")
-    print("| Job | Program | Time, s | CPU, s | Speed-up | By CPU | Memory, MB | Flux | Index | Angle |")
-    print("|---|---|---|---|---|---|---|---|---|---|")
+    print("| Job | Program | Time, s | CPU, s | Speed-up | By CPU | Flux | Index | Angle |")
+    print("|---|---|---|---|---|---|---|---|---|")
     failed = False
     for name in args.jobs:
         job, peer = JOBS[name], None
@@ -222,7 +222,7 @@ def main() -> None:
             errors = check(args.folder / name / program.lower())
             ratios = f"{peer.seconds / took.seconds:.1f}× | {peer.cpu_seconds / took.cpu_seconds:.1f}×" if peer else " | "
             cells = " | ".join(UNITS[key].format(errors[key]) if key in errors else "" for key in LIMITS)
-            print(f"| {name} | {program} | {took.seconds:.2f} | {took.cpu_seconds:.2f} | {ratios} | {took.megabytes:.0f} | {cells} |", flush=True)
+            print(f"| {name} | {program} | {took.seconds:.2f} | {took.cpu_seconds:.2f} | {ratios} | {cells} |", flush=True)
             failed |= program == "visage" and not all(error <= LIMITS[key] for key, error in errors.items())
             peer = took
     sys.exit(1 if failed else 0)

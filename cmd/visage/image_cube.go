@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/visage/visage/imaging"
 	"github.com/visage/visage/sky"
@@ -32,6 +33,12 @@ func addLineFlags(cmd *cobra.Command, selection *uvdata.Selection) {
 	_ = cmd.RegisterFlagCompletionFunc("spectral-frame", cobra.FixedCompletions(frames, cobra.ShellCompDirectiveNoFileComp))
 	cmd.Flags().StringVar(&continuum.Channels, "continuum-channels", "", "subtract a continuum that is fitted to these line-free channels of each window, such as 2-15,48-61")
 	cmd.Flags().IntVar(&continuum.Order, "continuum-order", 1, "order of that polynomial in frequency")
+	cmd.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if name == "pol" { // as WSClean calls it
+			return "stokes"
+		}
+		return pflag.NormalizedName(name)
+	})
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if cmd.Flags().Changed("continuum-order") && continuum.Channels == "" {
 			return usageError(cmd, "--continuum-order needs --continuum-channels")
