@@ -20,13 +20,21 @@ type CubeSummary struct {
 	Program       string           `json:"visage"`
 	Inputs        []string         `json:"inputs"`
 	Selection     SelectionSummary `json:"selection"`
-	Data          DataSummary      `json:"data"`
+	Data          CubeDataSummary  `json:"data"`
 	Settings      map[string]any   `json:"settings"`
 	Grid          GridSummary      `json:"grid"`
 	SpectralFrame string           `json:"spectral_frame"`
 	RestFrequency float64          `json:"rest_frequency_hz,omitempty"`
 	Planes        []PlaneSummary   `json:"planes"` // in the order of the FITS files
 	Warnings      []string         `json:"warnings"`
+}
+
+// CubeDataSummary is a DataSummary that counts only the usable visibilities, of all planes.
+type CubeDataSummary struct {
+	DataSummary
+	Counts struct {
+		Usable int `json:"usable"`
+	} `json:"visibilities"`
 }
 
 // PlaneSummary holds the numbers of one plane. A blank one has no visibilities.
@@ -57,10 +65,10 @@ func (a *assembly) summary() *CubeSummary {
 	s := &CubeSummary{
 		Version: SummaryVersion, Program: visage.Version(), Inputs: a.Inputs,
 		Selection: a.Selected,
-		Data: DataSummary{
+		Data: CubeDataSummary{DataSummary: DataSummary{
 			Object: meta.Object, Telescope: meta.Telescope, Centre: SummariseDirection(meta.Centre), Pointings: a.Pointings, PrimaryBeams: a.Dishes,
 			Frequency: (a.Axis.Centre(0) + a.Axis.Centre(a.Axis.Planes-1)) / 2, Bandwidth: band.High - band.Low, Notes: append([]string{}, a.Notes...),
-		},
+		}},
 		Settings: map[string]any{}, Grid: SummariseGrid(a.Choice),
 		SpectralFrame: meta.SpectralFrame, RestFrequency: meta.RestFrequency, Warnings: a.warnings(),
 	}
