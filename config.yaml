@@ -10,9 +10,28 @@ size: auto          # pixels a side; auto covers the emission, within the primar
 cell: auto          # such as 0.35arcsec; auto follows from the longest baseline
 weight: briggs      # natural, uniform or briggs
 robust: 0           # Briggs: -2 is near uniform, 2 near natural
-taper: none         # width at half maximum of a Gaussian taper, as an angle on the sky
+taper: none         # Gaussian taper, by its widths at half maximum on the sky: MAJOR or MAJOR,MINOR,PA
 beam: auto          # restoring beam, as MAJOR or MAJOR,MINOR,PA; auto fits the PSF
+circular-beam: false # restore with a round beam of the fitted one's area
+primary-beam-limit: 0.2 # corrected images are blank where the primary beam is below this
 accuracy: 1e-4      # relative error of gridding, from 1e-2 to 1e-5
+
+# --- Cubes, polarisation and wide bands ---
+stokes: I           # any of I, Q, U and V, such as IQUV
+channels-out: 1     # planes along the spectral axis: a number, or all for one a channel
+rest-frequency: auto # of the line, for a cube's velocities, such as 1420.405752MHz; auto is the file's
+common-beam: false  # smooth all channels to one beam; otherwise each has its own, in a BEAMS table
+join-channels: false # clean the planes jointly, for one wide-band image and a spectral index
+fit-spectral-pol: none # with join-channels, the terms of a polynomial that each component's spectrum must follow
+save-source-list: false # also write the model as a list of components
+
+# --- VLBI and self-calibration ---
+average-time: none  # average each baseline over its scans, up to this long, such as 10min
+noise-floor: 0      # share of each amplitude that is added to its error, for faults that no gain explains
+compact-flux: auto  # about how much of a sparse array's flux lies in the image; dropped if the data rule it out
+selfcal: false      # solve station phases, then amplitudes, in turn with imaging
+solint: auto        # how long each phase holds; auto follows from the signal-to-noise ratio
+gain-error: 0.2     # how far amplitudes may be off, at 1σ, as in [0.1, LM=0.5]; none solves phases alone
 
 # --- CLEAN ---
 niter: 1000000      # most components
@@ -36,6 +55,10 @@ schedule: geometric # spacing of those levels: geometric or cosine
 seed: 1             # the same seed gives the same image
 device: auto        # where the network runs: cpu, cuda, or auto for a GPU if one works
 cuda-libraries: auto # folder of NVIDIA's libraries; auto leaves the search to the system
+
+# --- Memory ---
+memory: auto        # most to use, such as 8GB; auto is three quarters of the machine's, or of its control group's
+temp-dir: auto      # where data that do not fit are cached; auto is the system's folder for temporary files
 
 # --- visage simulate ---
 simulate:
@@ -197,8 +220,15 @@ presets:
   eht-2017:
     about: EHT as in April 2017
     alias: eht
-    size: 128
-    cell: 2uas
+    <<: &eht-recipe
+      size: 128
+      cell: 2uas
+      robust: 0.5 # the floor and this curb the baselines to ALMA, which carry 98% of the natural weight
+      beam: 15uas # the fitted one, about 27 × 17 µas, shrinks a ring of this size by a tenth
+      average-time: 10min
+      noise-floor: 0.02
+      compact-flux: 0.6Jy # of M87*; stations of one site see 1.2 Jy
+      gain-error: [0.1, LM=0.5, LMT=0.5] # the LMT's pointing was poor
     simulate: &eht
       array: eht
       frequency: 227.1GHz
@@ -210,8 +240,7 @@ presets:
       stations: [PV, SMT, SMA, LMT, ALMA, SPT, APEX, JCMT]
   eht-2025:
     about: EHT with the four more sites planned for 2025
-    size: 128
-    cell: 2uas
+    <<: *eht-recipe
     simulate:
       <<: *eht
       stations: all

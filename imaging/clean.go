@@ -5,9 +5,11 @@ import (
 	"math"
 	"slices"
 	"time"
+	"weak"
 
 	"github.com/visage/visage/clean"
 	"github.com/visage/visage/gridding"
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/sky"
 )
 
@@ -39,6 +41,9 @@ func (j *job) clean(ctx context.Context, name string) (*Reconstruction, error) {
 	if err != nil {
 		return nil, err
 	}
+	if j.settings.forRun && j.settings.cube.grid.Len() == 0 {
+		memory.Trim() // the images that follow take the place of the working memory
+	}
 	c := j.add(name, found.Model, found.Residual, fit, started)
 	c.Iterations, c.MajorCycles, c.Stop = found.Components, found.MajorCycles, string(found.Stop)
 	if found.Components > 0 && j.mask == nil && clean.Noise(j.PSF) > sparseRMS && clean.OuterSidelobe(j.PSF, 0) > sparsePeak {
@@ -54,15 +59,18 @@ func (j *job) clean(ctx context.Context, name string) (*Reconstruction, error) {
 	case clean.ReachedThreshold:
 		// A taper or a threshold in Jy leaves signal in the data on purpose.
 		misfit := math.Sqrt(fit.Reduced() / varianceBound(j.data.Bands))
-		if misfit > poorFit && !math.IsInf(misfit, 0) && j.settings.Taper == 0 && j.settings.Threshold == 0 {
-			j.warn("CLEAN misses the visibilities by %.0f times their noise, so its sources may be false: check the calibration, and for emission outside the image or the mask", misfit)
+		if misfit > poorFit && !math.IsInf(misfit, 0) && j.settings.Taper == (Taper{}) && j.settings.Threshold == 0 {
+			j.warn("CLEAN misses the visibilities by %.0f times their noise, so its sources may be false: check for emission outside the image or the mask, and try --selfcal", misfit)
 		}
 	}
 	return c, nil
 }
 
-// deconvolve runs the major cycles, and returns the fit of their model too.
-func (j *job) deconvolve(ctx context.Context, multiscale bool) (*clean.Result, gridding.Fit, error) {
+// majorCycles deconvolves, and returns the fit of their model too.
+func (j *job) majorCycles(ctx context.Context, multiscale bool) (*clean.Result, gridding.Fit, error) {
+	if j.start != nil {
+		return j.majorCyclesFromStart(ctx, multiscale)
+	}
 	s := j.settings
 	settings := clean.Settings{
 		MaxComponents: s.Niter, Gain: s.Gain, MajorGain: s.MGain,
@@ -78,15 +86,25 @@ func (j *job) deconvolve(ctx context.Context, multiscale bool) (*clean.Result, g
 	if err != nil {
 		return nil, gridding.Fit{}, err
 	}
-	var latest *sky.Image
+	if j.parts != nil || s.SaveSourceList {
+		return j.deconvolveJointly(ctx, psf, settings)
+	}
+	var latest weak.Pointer[sky.Image] // which must not keep a large image in memory
 	var fit gridding.Fit
-	found, err := clean.Deconvolve(ctx, j.Dirty, psf, func(ctx context.Context, model *sky.Image) (_ *sky.Image, thermal float64, err error) {
-		latest, fit, err = j.operator.Residual(ctx, model)
-		return latest, j.operator.Noise() * math.Sqrt(fit.Reduced()), err
+	found, err := clean.Deconvolve(ctx, j.Response.padded(j.Dirty), psf, func(ctx context.Context, model *sky.Image) (residual *sky.Image, thermal float64, err error) {
+		if residual, fit, err = j.majorCycle(ctx, model); err == nil {
+			residual = j.Response.padded(residual)
+		}
+		latest = weak.Make(residual)
+		return residual, j.operator.Noise() * math.Sqrt(fit.Reduced()), err
 	}, settings, j.progress)
-	if err == nil && found.Residual != latest {
+	if err != nil {
+		return nil, gridding.Fit{}, err
+	}
+	if found.Residual != latest.Value() {
 		fit, err = j.operator.Fit(ctx, found.Model)
 	}
+	found.Residual = j.Response.outside(found.Residual, 0)
 	return found, fit, err
 }
 
@@ -103,6 +121,9 @@ func (j *job) minorCyclePSF(ctx context.Context, settings *clean.Settings) (*sky
 	}
 	settings.PSFError = j.settings.Accuracy/10 + radius*j.coverage.deepest/j.coverage.longest/2
 	if side <= smallImage || side <= 2*smallImage && phase < flatPhase || widest > highSidelobe {
+		if err := j.afford(doubledBytes); err != nil {
+			return nil, err
+		}
 		settings.PSFError += sidelobe * min(1, phase)
 		return j.operator.DoubledPSF(ctx)
 	}

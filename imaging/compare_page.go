@@ -31,7 +31,7 @@ func (r ComparisonReport) Page() report.Page {
 			section.Panels[k].Title = strings.Replace(panel.Title, e.Reconstruction.Title(), e.Title(), 1)
 		}
 		if c.Truth != nil {
-			miss := plus(e.Image, -1, c.RestoredTruth)
+			miss := e.Image.Plus(-1, c.RestoredTruth)
 			section.Panels = append(section.Panels, report.Panel{
 				Title: e.Title() + " image − truth", Image: miss, Per: "beam", Scale: report.Residual(c.leastImageError()),
 			})

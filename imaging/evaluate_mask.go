@@ -10,6 +10,7 @@ import (
 
 	"github.com/visage/visage/clean"
 	"github.com/visage/visage/diffusion"
+	"github.com/visage/visage/diffusion/unet"
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/internal/fft"
 	"github.com/visage/visage/sky"
@@ -49,7 +50,7 @@ func checkUVMask(mask *sky.Image) error {
 type maskInstrument struct {
 	Experiment
 	device    diffusion.Device
-	samplers  map[string]gridSampler // by method
+	priors    map[string]*unet.File // by method
 	convolver *fft.Convolver
 	spectrum  *fft.Spectrum // of the PSF
 	psf       *sky.Image    // repeated to twice the sides
@@ -77,12 +78,12 @@ func newMaskInstrument(e Experiment) (*maskInstrument, error) {
 	if m.device, err = diffusion.OpenDevice(e.Settings.Device, e.Settings.CUDALibraries); err != nil {
 		return nil, err
 	}
-	m.samplers = map[string]gridSampler{}
+	m.priors = map[string]*unet.File{}
 	for _, method := range e.Methods {
 		if !isDiffusion(method) {
 			continue
 		}
-		if m.samplers[method], err = diffusionMethods[method](e.Settings, m.device); err != nil {
+		if m.priors[method], err = diffusionMethods[method].load(e.Settings.Prior); err != nil {
 			m.close()
 			return nil, err
 		}
@@ -119,12 +120,22 @@ func (o maskObservation) sample(ctx context.Context, t Trial) (sampled, error) {
 	if t.Told == toldTrue {
 		data.Noise = o.noise
 	}
-	s := o.Settings
-	s.Method, s.Samples, s.Steps, s.Schedule, s.Seed = t.Method, o.Samples, t.Steps, t.Schedule, o.seed
-	p, err := o.samplers[t.Method](ctx, data, s)
+	s, m := o.Settings, diffusionMethods[t.Method]
+	s.Method, s.Steps, s.Schedule, s.Seed = "multiscale", t.Steps, t.Schedule, o.seed
+	if m.credulous && data.Noise > 0 {
+		found, err := o.dirtyView().clean(ctx, s)
+		if err != nil {
+			return sampled{}, err
+		}
+		data.Support = skipBlankSky(nil, found.Model, found.Residual)
+	}
+	var p posterior
+	var err error
+	p.mean, err = m.draw(ctx, s.sampler(o.priors[t.Method], o.device), data, o.Samples, func(sample *sky.Image) { p.samples = append(p.samples, sample) })
 	if err != nil {
 		return sampled{}, err
 	}
+	p = m.correction.apply(p)
 	r := &Reconstruction{Model: p.model()}
 	p.describe(r, o.restorer.Convolve)
 	return sampled{r, o.restorer.Convolve, max(o.dirtyNoise(), exactNoise)}, nil
@@ -132,7 +143,9 @@ func (o maskObservation) sample(ctx context.Context, t Trial) (sampled, error) {
 
 func (o maskObservation) dirtyNoise() float64 { return o.noise / math.Sqrt(o.share) }
 
-func (o maskObservation) view(context.Context, string) (*dirtyView, error) {
+func (o maskObservation) view(context.Context, string) (*dirtyView, error) { return o.dirtyView(), nil }
+
+func (o maskObservation) dirtyView() *dirtyView {
 	v := &dirtyView{dirty: sky.NewImage(o.noisy.Grid), noise: o.dirtyNoise(), beam: o.beam, settings: o.Settings}
 	o.blur(v.dirty.Pix, o.noisy.Pix)
 	v.normal = func(context.Context) (sparse.Operator, error) { return o.blur, nil }
@@ -147,10 +160,10 @@ func (o maskObservation) view(context.Context, string) (*dirtyView, error) {
 			}
 		}
 		return clean.Deconvolve(ctx, v.dirty, o.psf, func(_ context.Context, model *sky.Image) (*sky.Image, float64, error) {
-			residual := plus(o.noisy, -1, model)
+			residual := o.noisy.Plus(-1, model)
 			o.blur(residual.Pix, residual.Pix)
 			return residual, 0, nil
 		}, settings, nil)
 	}
-	return v, nil
+	return v
 }

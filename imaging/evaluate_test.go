@@ -73,7 +73,7 @@ func TestMaskedDataMatchTheDirectSum(t *testing.T) {
 	variance := 0.0
 	for number := range 20 {
 		v := viewOf(number, 0.1)
-		rms, _ := clean.Measure(plus(v.dirty, -1, exact))
+		rms, _ := clean.Measure(v.dirty.Plus(-1, exact))
 		variance += rms * rms / (v.noise * v.noise) / 20
 	}
 	within(t, "the noise's variance over the stated one", variance, 1, 0.06)

@@ -30,6 +30,8 @@ type AreaFlux struct {
 	Pixels int
 	Flux   sky.Flux
 	Std    *sky.Flux // the 1σ error, from the samples; nil for CLEAN
+	// Corrected and CorrectedStd are the same after Response.Correct, or nil if that leaves no pixel.
+	Corrected, CorrectedStd *sky.Flux
 	// Seen is the share of the flux that the shortest baselines see: of a source's
 	// own, or of emission that would fill a region evenly.
 	Seen float64
@@ -127,21 +129,34 @@ func (j *job) findUnconstrained(r *Reconstruction, shortest Baselines) {
 
 // fluxIn sums the model and each sample over some pixels.
 func (j *job) fluxIn(r *Reconstruction, pixels []int) AreaFlux {
-	sum := func(model *sky.Image) (flux sky.Flux) {
-		for _, i := range pixels {
-			flux += sky.Flux(model.Pix[i])
-		}
-		return flux
-	}
 	var east, north float64
 	for _, i := range pixels {
 		l, m := j.Grid.Cosines(i%j.Grid.Width, i/j.Grid.Width)
 		east, north = east+l/float64(len(pixels)), north+m/float64(len(pixels))
 	}
 	centre := j.data.Field.Centre.Offset(east, north, math.Sqrt(max(0, 1-east*east-north*north)))
-	area := AreaFlux{Centre: centre, Pixels: len(pixels), Flux: sum(r.Model)}
-	if r.Samples != nil {
-		area.Std = new(r.errorOf(sum))
+	area := AreaFlux{Centre: centre, Pixels: len(pixels)}
+	area.Flux, area.Std = r.sumOver(pixels, func(int) float32 { return 1 })
+	if response := j.Response; response != nil {
+		trusted := slices.DeleteFunc(slices.Clone(pixels), func(i int) bool { return !response.trusts(response.Pix[i]) })
+		if len(trusted) > 0 {
+			flux, std := r.sumOver(trusted, func(i int) float32 { return response.Pix[i] })
+			area.Corrected, area.CorrectedStd = &flux, std
+		}
 	}
 	return area
+}
+
+// sumOver adds up the model, over a response, in some pixels. The error is nil without samples.
+func (r *Reconstruction) sumOver(pixels []int, response func(i int) float32) (flux sky.Flux, std *sky.Flux) {
+	sum := func(model *sky.Image) (total sky.Flux) {
+		for _, i := range pixels {
+			total += sky.Flux(model.Pix[i] / response(i))
+		}
+		return total
+	}
+	if r.Samples != nil {
+		std = new(r.errorOf(sum))
+	}
+	return sum(r.Model), std
 }

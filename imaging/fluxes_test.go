@@ -115,3 +115,16 @@ func TestProductsThatAMethodCannotGiveAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestARegionsFluxIsCorrectedWhereThePrimaryBeamIsTrusted(t *testing.T) {
+	row := func(values ...float32) *sky.Image {
+		return &sky.Image{Grid: sky.Grid{Width: 3, Height: 1, Cell: sky.Arcsec}, Pix: values}
+	}
+	j := &job{data: &uvdata.Set{}, Result: &Result{Response: &Response{Image: row(0.5, 0.25, 0.1), Limit: 0.2}}}
+	r := &Reconstruction{Model: row(1, 1, 1), ModelStd: row(), Samples: []*sky.Image{row(1, 2, 1)}, MeanGiven: true}
+	j.Grid = r.Model.Grid
+	area := j.fluxIn(r, []int{0, 1, 2})
+	if area.Flux != 3 || *area.Corrected != 6 || *area.CorrectedStd != 4**area.Std || j.fluxIn(r, []int{2}).Corrected != nil {
+		t.Errorf("the flux is %v ± %v, and corrected %v ± %v", area.Flux, *area.Std, *area.Corrected, *area.CorrectedStd)
+	}
+}

@@ -1,10 +1,12 @@
 package imaging
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 
+	"github.com/visage/visage/imaging/mosaic"
 	"github.com/visage/visage/sky"
 )
 
@@ -17,13 +19,15 @@ const (
 	marginShare, marginFringes = 0.2, 6
 )
 
+const blankReason, maskReason = "a quick look found no emission", "as in the mask"
+
 // chooseGrid sets the job's coverage, mask and Choice.
 func (j *job) chooseGrid(ctx context.Context) (err error) {
 	if j.coverage, err = measureCoverage(j.data); err != nil {
 		return err
 	}
 	s := j.settings
-	j.Grid = sky.Grid{Width: s.Size, Height: s.Size, Cell: s.Cell}
+	j.Grid = cmp.Or(s.cube.grid, sky.Grid{Width: s.Size, Height: s.Size, Cell: s.Cell})
 	var mask drawMask
 	if s.Mask != "" {
 		if mask, err = j.readMask(); err != nil {
@@ -44,25 +48,34 @@ func (j *job) chooseGrid(ctx context.Context) (err error) {
 }
 
 func (j *job) chooseSize(ctx context.Context) error {
+	if mosaic.Is(j.data) {
+		j.setSize(2*mosaic.Extent(j.data, mosaicEdge).In(j.Grid.Cell), "the mosaic's primary beams")
+		return nil
+	}
 	limit, cause := j.coverage.fieldLimit(j.data)
 	extent, err := j.findEmission(ctx, limit)
 	if err != nil {
 		return fmt.Errorf("looking for the emission: %w", err)
 	}
 	cell := float64(j.Grid.Cell)
-	side := 2 * (extent*(1+marginShare) + marginFringes*max(1/j.coverage.longest, float64(j.settings.Taper))) / cell
+	side := 2 * (extent*(1+marginShare) + marginFringes*max(1/j.coverage.longest, float64(j.settings.Taper.Major))) / cell
 	j.SizeReason = fmt.Sprintf("emission reaches %s from the centre", sky.Angle(extent))
 	if extent == 0 {
-		side, j.SizeReason = blankSize, "a quick look found no emission"
+		side, j.SizeReason = blankSize, blankReason
 	}
 	if side > 2*limit/cell {
 		side, j.SizeReason = 2*limit/cell, "bounded by "+cause
 	}
-	if side > maxAutoSize {
+	j.setSize(side, j.SizeReason)
+	return nil
+}
+
+// setSize rounds a side, in pixels, up to an automatic size.
+func (j *job) setSize(side float64, reason string) {
+	if j.SizeReason = reason; side > maxAutoSize {
 		j.warn("%s, but an automatic size stops at %d pixels: give a size or a larger cell", j.SizeReason, maxAutoSize)
 		side, j.SizeReason = maxAutoSize, "the largest automatic size"
 	}
 	j.Grid.Width = max(minAutoSize, sizeStep*int(math.Ceil(side/sizeStep)))
 	j.Grid.Height = j.Grid.Width
-	return nil
 }

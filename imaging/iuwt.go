@@ -124,7 +124,7 @@ func solveAt(ctx context.Context, solver *sparse.Solver, h sparse.Operator, resi
 		}
 		response := sky.NewImage(left.Grid)
 		h(response.Pix, solver.Model.Pix)
-		solver.Dirty = plus(left, 1, response)
+		solver.Dirty = left.Plus(1, response)
 	}
 	return solver.Solve(ctx, threshold, limit)
 }

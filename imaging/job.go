@@ -25,9 +25,18 @@ type job struct {
 	progress sky.Progress
 
 	coverage coverage
-	mask     []bool             // the user's, by pixel; nil if there is none
-	operator *gridding.Operator // with the imaging weights
-	restorer *clean.Restorer    // made by beamRestorer
+	mask     []bool          // by pixel: the user's, within a mosaic's edge; nil is everywhere
+	operator operator        // with the imaging weights
+	restorer *clean.Restorer // made by beamRestorer
+
+	parts      []*job            // one for each sub-band, if they are joined
+	components []clean.Component // of the latest CLEAN, if the settings want a list
+
+	sky        *skyModel   // nil unless the array is sparse or self-calibrated
+	start      *sky.Image  // unless nil, the model that CLEAN goes on from
+	calibrator *calibrator // nil unless it is self-calibrated
+
+	keeper *keeper // nil unless the job's steps are stored
 }
 
 func newJob(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progress) (*job, error) {
@@ -35,32 +44,41 @@ func newJob(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Prog
 	if err := j.chooseGrid(ctx); err != nil {
 		return nil, err
 	}
-	if err := j.makeDirty(ctx); err != nil {
+	if err := j.afford(0); err != nil {
 		return nil, err
 	}
-	if s.Beam != (sky.Beam{}) {
-		j.Beam = s.Beam
+	var err error
+	if s.JoinChannels {
+		err = j.joinSubbands(ctx)
+	} else if err = j.makeDirty(ctx); err == nil {
+		err = j.findResponse()
 	}
+	if err != nil {
+		return nil, err
+	}
+	j.Beam = s.restoringBeam(j.FittedBeam)
 	if cells := j.FittedBeam.Minor.In(j.Grid.Cell); cells < fewestCellsPerBeam && j.Grid.Cell > j.coverage.cell() {
 		j.warn("the cell is too large for these baselines, so fluxes are unreliable: use %s or less, or a taper", j.coverage.cell())
 	}
 	if j.FittedBeam.Major.In(j.Grid.Cell) > float64(min(j.Grid.Width, j.Grid.Height))/2 {
 		j.warn("the beam fills the image: use a larger size or cell")
 	}
-	return j, nil
+	return j, j.warnOfOutside(ctx)
 }
 
 // makeDirty plans the gridding, and makes the dirty image, the PSF and the beam.
 func (j *job) makeDirty(ctx context.Context) error {
 	const stage, steps = "gridding", 3
 	s := j.settings
-	scheme, err := gridding.ParseScheme(s.Weight)
+	weighting, err := s.weighting()
 	if err != nil {
 		return err
 	}
 	j.progress.Report(stage, 0, steps)
-	weighting := gridding.Weighting{Scheme: scheme, Robust: s.Robust, Taper: sky.Beam{Major: s.Taper, Minor: s.Taper}}
-	if j.operator, err = gridding.NewOperator(j.data.Bands, j.Grid, weighting, gridding.Options{Accuracy: s.Accuracy}); err != nil {
+	if j.operator, err = newOperator(ctx, j.data, j.Grid, weighting, gridding.Options{Accuracy: s.Accuracy}, j.spare()); err != nil {
+		return err
+	}
+	if err := j.afford(0); err != nil { // now that the plan is known
 		return err
 	}
 	j.progress.Report(stage, 1, steps)
@@ -85,8 +103,16 @@ func (j *job) radius() float64 {
 	return min(1, float64(max(j.Grid.Width, j.Grid.Height))*float64(j.Grid.Cell)/2)
 }
 
-// wPhase is the w-term's largest phase at that radius, in radians.
-func (j *job) wPhase() float64 { return math.Pi * j.coverage.deepest * j.radius() * j.radius() }
+// wPhase is the w-term's largest phase at that radius, in radians. It says how
+// far the PSF changes across the image, so for a mosaic it is at least 1,
+// as it is while each model has gains of its own.
+func (j *job) wPhase() float64 {
+	phase := math.Pi * j.coverage.deepest * j.radius() * j.radius()
+	if _, ok := j.operator.(manyPointings); ok || j.Response.ofMosaic() || j.ownsGains() {
+		return max(1, phase)
+	}
+	return phase
+}
 
 func (j *job) warn(format string, args ...any) {
 	j.Warnings = append(j.Warnings, fmt.Sprintf(format, args...))
@@ -122,6 +148,7 @@ func (j *job) add(name string, model, residual *sky.Image, fit gridding.Fit, sta
 		Flux: clean.Flux(model), ChiSquared: scaledChiSquared(fit, j.NoiseScales),
 	}
 	r.ResidualRMS, r.ResidualPeak = clean.Measure(residual)
+	r.ResidualRMS /= math.Sqrt(j.Response.filled())
 	r.Elapsed = time.Since(started)
 	j.Reconstructions = append(j.Reconstructions, r)
 	return r

@@ -117,7 +117,7 @@ func (r *Reconstruction) Significance() *sky.Image {
 	if r.ImageStd == nil {
 		return nil
 	}
-	significance, noise := plus(r.Image, -1, r.Residual), float32(r.ResidualRMS)
+	significance, noise := r.Image.Plus(-1, r.Residual), float32(r.ResidualRMS)
 	for i, v := range significance.Pix {
 		if v != 0 {
 			significance.Pix[i] = v / max(r.ImageStd.Pix[i], noise, math.SmallestNonzeroFloat32)

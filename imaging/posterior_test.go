@@ -24,7 +24,7 @@ func TestErrorMapsHoldOneMoreSampleTwiceInThree(t *testing.T) {
 				p.samples = append(p.samples, draw(100, 3))
 			}
 			r, held := &Reconstruction{Model: p.model()}, 0.0
-			p.describe(r, func(model *sky.Image) *sky.Image { return plus(model, 1, model) })
+			p.describe(r, func(model *sky.Image) *sky.Image { return model.Plus(1, model) })
 			for i, v := range draw(100, 3).Pix {
 				if math.Abs(float64(v-r.Model.Pix[i])) < float64(r.ModelStd.Pix[i]) {
 					held++

@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/internal/atomicfile"
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 )
@@ -76,24 +76,33 @@ func productPath(prefix, name string) string { return prefix + "-" + name }
 // stale ones: those that an earlier run by another method left under the same
 // prefix, and that would pass for new.
 func ProductPaths(prefix string, s Settings) (written, stale []string) {
-	for _, product := range imageProducts {
-		if path := productPath(prefix, product.name); product.depth <= s.depth() {
+	return productPaths(prefix, s, false)
+}
+
+// productPaths adds ResponsePaths to those written if there is a response.
+func productPaths(prefix string, s Settings, response bool) (written, stale []string) {
+	for i, product := range slices.Concat(imageProducts, responseProducts) {
+		if path := productPath(prefix, product.name); product.depth <= s.depth() && (response || i < len(imageProducts)) {
 			written = append(written, path)
 		} else if isProduct(path, product.name) {
 			stale = append(stale, path)
 		}
 	}
+	more, outdated := spectralPaths(prefix, s, response)
+	written, stale = append(written, more...), append(stale, outdated...)
 	if path := productPath(prefix, samplesName); s.SaveSamples && s.Diffusion() {
 		written = append(written, path)
 	} else if isProduct(path, samplesName) {
 		stale = append(stale, path)
 	}
+	more, outdated = calibrationPaths(prefix, s)
+	written, stale = append(written, more...), append(stale, outdated...)
 	return append(written, productPath(prefix, previewName), productPath(prefix, summaryName)), stale
 }
 
-// Paths is ProductPaths for the method whose image was kept.
+// Paths is ProductPaths for the method whose image was kept, and any ResponsePaths.
 func (p Products) Paths(prefix string) (written, stale []string) {
-	return ProductPaths(prefix, p.achieved())
+	return productPaths(prefix, p.achieved(), p.Result.Response != nil)
 }
 
 func (p Products) achieved() Settings {
@@ -125,6 +134,7 @@ func isProduct(path, name string) bool {
 // it replaces existing ones and removes stale ones; without, either is an
 // error that matches fs.ErrExist.
 func (p Products) Write(ctx context.Context, prefix string, overwrite bool) error {
+	memory.Trim()
 	written, stale := p.Paths(prefix)
 	if err := atomicfile.Check(overwrite, slices.Concat(written, stale)...); err != nil {
 		return err
@@ -140,10 +150,16 @@ func (p Products) Write(ctx context.Context, prefix string, overwrite bool) erro
 	}
 	stage(previewName, p.Preview().WritePNG)
 	stage(summaryName, p.writeSummary)
+	p.stageCalibration(stage)
 	meta := p.meta()
-	for _, product := range imageProducts {
-		if product.depth <= p.achieved().depth() {
+	for _, product := range slices.Concat(imageProducts, responseProducts) {
+		if slices.Contains(written, productPath(prefix, product.name)) {
 			stage(product.name, func(w io.Writer) error { return product.write(w, p.Result, meta) })
+		}
+	}
+	for _, product := range spectralProducts {
+		if slices.Contains(written, productPath(prefix, product.name)) {
+			stage(product.name, func(w io.Writer) error { return product.write(w, p) })
 		}
 	}
 	if err := writers.Wait(); err != nil {
@@ -152,15 +168,8 @@ func (p Products) Write(ctx context.Context, prefix string, overwrite bool) erro
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err := files.Commit(); err != nil {
-		return err
-	}
-	for _, path := range stale {
-		if err := os.Remove(path); err != nil {
-			return fmt.Errorf("cannot remove what an earlier run left: %w", err)
-		}
-	}
-	return nil
+	files.Remove(stale...)
+	return files.Commit()
 }
 
 func (product imageProduct) write(w io.Writer, r *Result, meta fits.Meta) error {
@@ -169,10 +178,14 @@ func (product imageProduct) write(w io.Writer, r *Result, meta fits.Meta) error 
 		return fmt.Errorf("the method gave no %s", product.name)
 	}
 	meta.Beam, meta.Unit = beam, fits.JyPerBeam
-	if product.name == significanceName {
-		meta.Unit = ""
-	} else if beam == (sky.Beam{}) {
+	if beam == (sky.Beam{}) {
 		meta.Unit = fits.JyPerPixel
+	}
+	if product.name == responseName || product.name == significanceName {
+		meta.Unit = ""
+	}
+	if image != r.PSF && beam != (sky.Beam{}) {
+		image = r.Response.blanked(image)
 	}
 	meta.History = slices.Concat([]string{productStamp(product.name)}, meta.History)
 	return fits.WriteImage(w, image, meta)

@@ -12,6 +12,9 @@ import (
 // meta is the header that all the images share.
 func (p Products) meta() fits.Meta {
 	meta := p.Data.ImageMeta()
+	if spectra := p.Result.Spectra; spectra != nil {
+		meta.Frequency = spectra.Frequency
+	}
 	meta.History = append(History(p.Inputs, &p.Settings), SelectionHistory(p.Data, p.Selection)...)
 	meta.History = append(meta.History, "imaged by: "+p.achieved().Method)
 	return meta
@@ -37,6 +40,12 @@ func SelectionHistory(data *uvdata.Set, selection uvdata.Selection) []string {
 	lines := []string{
 		fmt.Sprint("field: ", s.Field), "spw: " + s.Windows, "channels: " + s.Channels,
 		"time: " + s.Time, "stations: " + s.Stations, "uv-range: " + s.UVRange,
+	}
+	if s.Fields != nil {
+		lines[0] = "field: " + options.Text(s.Fields)
+	}
+	if dishes := data.DishKinds(); dishes != nil {
+		lines = append(lines, "primary beam: "+options.Text(dishes))
 	}
 	for _, note := range data.Notes {
 		lines = append(lines, "note: "+note)

@@ -10,7 +10,7 @@ import (
 )
 
 // methodTitles spells the methods for people.
-var methodTitles = map[string]string{"hogbom": "Högbom CLEAN", "multiscale": "Multi-scale CLEAN", "ddrm": "DDRM"}
+var methodTitles = map[string]string{"hogbom": "Högbom CLEAN", "multiscale": "Multi-scale CLEAN", "ddrm": "DDRM", "ucos": "UCoS"}
 
 // Title is the method's name as a figure or a table gives it.
 func (r *Reconstruction) Title() string { return cmp.Or(methodTitles[r.Method], r.Method) }
@@ -44,6 +44,7 @@ func (p Products) Preview() report.Figure {
 	} else { // CLEAN's components are no picture
 		figure.Rows[0] = []report.Panel{dirty, figure.Rows[0][0], figure.Rows[0][2]}
 	}
+	figure.Rows = r.Spectra.withIndex(figure.Rows)
 	return figure
 }
 

@@ -3,6 +3,8 @@ package imaging
 import (
 	"time"
 
+	"github.com/visage/visage/clean"
+	"github.com/visage/visage/imaging/selfcal"
 	"github.com/visage/visage/sky"
 )
 
@@ -13,6 +15,22 @@ type Result struct {
 	FittedBeam sky.Beam
 	Dirty      *sky.Image // in Jy/beam
 	PSF        *sky.Image // peaks at 1
+	// Response is nil if the dishes are not known. Every other image and flux is
+	// of the sky times the response, and so has even noise.
+	Response *Response
+
+	// Spectra is nil without Settings.JoinChannels.
+	Spectra *Spectra
+	// Components is the final model as a list, if Settings.SaveSourceList asks for
+	// one. Each has a flux for each of the Spectra's sub-bands, or else one.
+	Components []clean.Component
+
+	// Confined says that the array is sparse, and that a compact fit checked the
+	// data and, unless Settings gave one, made the mask. ExtendedFlux is what it
+	// took from the baselines within a site, as lying beyond the image.
+	Confined     bool
+	ExtendedFlux sky.Flux
+	Calibration  *SelfCalibration // nil without Settings.Selfcal
 
 	// NoiseScales holds, for each of the data's bands, the factor that turns its
 	// weights into 1/σ². It comes from the residuals of the first
@@ -67,6 +85,8 @@ type Reconstruction struct {
 	// ChiSquared is the mean of weight·residual² over the real and imaginary
 	// parts of the visibilities, with weights scaled by Result.NoiseScales.
 	ChiSquared float64
+	// Closures is nil unless the array is sparse or self-calibrated.
+	Closures *selfcal.ClosureFit
 
 	Iterations  int    // CLEAN components, or sampler steps
 	MajorCycles int    // residuals taken from the visibilities

@@ -3,8 +3,11 @@
 package imaging
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
@@ -15,24 +18,42 @@ func Run(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progres
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
+	if s.IsCube() {
+		return nil, errors.New("these settings ask for a cube, which PlanCube makes")
+	}
 	deconvolve, ok := methods[s.Method]
 	if !ok {
 		return nil, fmt.Errorf("the method %q is not built into this program", s.Method)
 	}
-	j, err := newJob(ctx, data, s, progress)
+	parts, started := s.parts, time.Now()
+	s.parts = nil // they are not those of any job that this one starts
+	if s.cube.signed && s.Method == "iuwt" {
+		deconvolve = signed(deconvolve)
+	}
+	s.forRun = true
+	j, err := startJob(ctx, data, s, progress)
 	if err != nil {
 		return nil, err
+	}
+	if j.settings.Method != s.Method { // for want of memory
+		deconvolve = methods[j.settings.Method]
 	}
 	regions, err := j.readRegions()
 	if err != nil {
 		return nil, err
 	}
-	if err := deconvolve(ctx, j); err != nil {
+	if err := j.runKeeping(ctx, deconvolve, parts, started); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(j.judge(ctx), j.finishCalibration(ctx), j.drawBeam()); err != nil {
 		return nil, err
 	}
 	if j.Rejected != nil {
 		j.warn("%s's residual is %.1f times CLEAN's, so its image is dropped, and the image is CLEAN's, with no error maps: "+
 			"check the calibration, and that the image covers the emission with a fine enough cell", j.Rejected.Title(), j.Rejected.ResidualRMS/j.Final().ResidualRMS)
+	}
+	if s.SaveSourceList {
+		j.Components = j.listComponents()
 	}
 	if err := j.measureFluxes(regions); err != nil {
 		return nil, err

@@ -5,7 +5,9 @@ import (
 
 	"github.com/visage/visage"
 	"github.com/visage/visage/fits"
+	"github.com/visage/visage/imaging/selfcal"
 	"github.com/visage/visage/internal/options"
+	"github.com/visage/visage/primarybeam"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 )
@@ -27,8 +29,12 @@ type Summary struct {
 	DirtyPeak   float64          `json:"dirty_peak_jy_per_beam"`
 	NoiseScales []float64        `json:"noise_scales"` // see Result.NoiseScales
 	Methods     []MethodSummary  `json:"methods"`      // the one asked for comes last
+	Subbands    []SubbandSummary `json:"subbands,omitempty"`
 	Warnings    []string         `json:"warnings"`
 	FluxesSummary
+
+	ExtendedFlux float64         `json:"extended_flux_jy,omitempty"` // see Result.ExtendedFlux
+	Selfcal      *SelfcalSummary `json:"selfcal,omitempty"`
 }
 
 // SelectionSummary says which part of the inputs was used.
@@ -39,6 +45,8 @@ type SelectionSummary struct {
 	Time     string `json:"time"`
 	Stations string `json:"stations"`
 	UVRange  string `json:"uv_range"`
+	Fields   []int  `json:"fields,omitempty"` // of a mosaic; Field is the first
+	Shift    string `json:"shift,omitempty"`
 	// The options for reading, where they were given.
 	Column      string            `json:"column,omitempty"`
 	Frequency   float64           `json:"frequency_hz,omitempty"`
@@ -48,13 +56,15 @@ type SelectionSummary struct {
 
 // DataSummary says what was imaged.
 type DataSummary struct {
-	Object    string           `json:"object"`
-	Telescope string           `json:"telescope"`
-	Centre    DirectionSummary `json:"centre"`
-	Frequency float64          `json:"frequency_hz"`
-	Bandwidth float64          `json:"bandwidth_hz"`
-	Counts    uvdata.Counts    `json:"visibilities"`
-	Notes     []string         `json:"notes"` // on how the files were read
+	Object       string             `json:"object"`
+	Telescope    string             `json:"telescope"`
+	Centre       DirectionSummary   `json:"centre"`
+	Frequency    float64            `json:"frequency_hz"`
+	Bandwidth    float64            `json:"bandwidth_hz"`
+	Pointings    int                `json:"pointings"`
+	PrimaryBeams []primarybeam.Dish `json:"primary_beams,omitempty"`
+	Counts       uvdata.Counts      `json:"visibilities"`
+	Notes        []string           `json:"notes"` // on how the files were read
 }
 
 // DirectionSummary is a sky.Direction in degrees.
@@ -83,18 +93,21 @@ type BeamSummary struct {
 
 // MethodSummary holds the numbers of a Reconstruction.
 type MethodSummary struct {
-	Method       string  `json:"method"`
-	Flux         float64 `json:"flux_jy"`
-	Peak         float64 `json:"peak_jy_per_beam"`
-	ResidualRMS  float64 `json:"residual_rms_jy_per_beam"`
-	ResidualPeak float64 `json:"residual_peak_jy_per_beam"`
-	ChiSquared   float64 `json:"chi_squared"`
-	Iterations   int     `json:"iterations"`
-	MajorCycles  int     `json:"major_cycles"`
-	Stop         string  `json:"stop"`
-	Time         float64 `json:"time_s"`
+	Method        string   `json:"method"`
+	Flux          float64  `json:"flux_jy"`
+	CorrectedFlux *float64 `json:"corrected_flux_jy,omitempty"` // see Response.Flux
+	Peak          float64  `json:"peak_jy_per_beam"`
+	ResidualRMS   float64  `json:"residual_rms_jy_per_beam"`
+	ResidualPeak  float64  `json:"residual_peak_jy_per_beam"`
+	ChiSquared    float64  `json:"chi_squared"`
+	Iterations    int      `json:"iterations"`
+	MajorCycles   int      `json:"major_cycles"`
+	Stop          string   `json:"stop"`
+	Time          float64  `json:"time_s"`
 
 	FluxStd float64 `json:"flux_std_jy,omitempty"` // 1σ, from the samples
+
+	Closures *selfcal.ClosureFit `json:"closures,omitempty"`
 }
 
 // Summary returns what summary.json holds.
@@ -104,10 +117,12 @@ func (p Products) Summary() Summary {
 		Version: SummaryVersion, Program: visage.Version(), Inputs: append([]string{}, p.Inputs...), Selection: summariseSelection(p.Data, p.Selection),
 		Data: DataSummary{
 			Object: meta.Object, Telescope: meta.Telescope, Centre: SummariseDirection(meta.Centre),
+			Pointings: len(p.Data.Pointings()), PrimaryBeams: p.Data.DishKinds(),
 			Frequency: meta.Frequency, Bandwidth: meta.Bandwidth, Counts: p.Data.Counts, Notes: append([]string{}, p.Data.Notes...),
 		},
-		Settings: map[string]any{}, Grid: SummariseGrid(r.Choice),
+		Subbands: r.Spectra.summary(), Settings: map[string]any{}, Grid: SummariseGrid(r.Choice),
 		Beam: SummariseBeam(r.Beam), FittedBeam: SummariseBeam(r.FittedBeam), DirtyPeak: r.Dirty.Peak(),
+		ExtendedFlux: float64(r.ExtendedFlux), Selfcal: r.Calibration.Summary(),
 		NoiseScales: append([]float64{}, r.NoiseScales...), Methods: []MethodSummary{}, Warnings: append([]string{}, r.Warnings...),
 	}
 	s.FluxesSummary = summariseFluxes(r.Fluxes)
@@ -117,9 +132,12 @@ func (p Products) Summary() Summary {
 	for _, m := range r.Reconstructions {
 		s.Methods = append(s.Methods, MethodSummary{
 			Method: m.Method, Flux: float64(m.Flux), FluxStd: float64(m.FluxStd()), Peak: m.Image.Peak(),
-			ResidualRMS: m.ResidualRMS, ResidualPeak: m.ResidualPeak, ChiSquared: m.ChiSquared,
+			ResidualRMS: m.ResidualRMS, ResidualPeak: m.ResidualPeak, ChiSquared: m.ChiSquared, Closures: m.Closures,
 			Iterations: m.Iterations, MajorCycles: m.MajorCycles, Stop: m.Stop, Time: m.Elapsed.Seconds(),
 		})
+		if r.Response != nil {
+			s.Methods[len(s.Methods)-1].CorrectedFlux = new(float64(r.Response.Flux(m.Model)))
+		}
 	}
 	return s
 }
@@ -130,6 +148,12 @@ func summariseSelection(data *uvdata.Set, s uvdata.Selection) SelectionSummary {
 		Time: cmp.Or(s.Time, "all"), Stations: cmp.Or(s.Stations, "all"), UVRange: cmp.Or(s.UVRange, "all"),
 		Column: s.Column, Frequency: float64(s.Frequency), UVUnit: string(s.UVUnit),
 	}
+	if pointings := data.Pointings(); len(pointings) > 1 {
+		for _, pointing := range pointings {
+			summary.Fields = append(summary.Fields, pointing.ID)
+		}
+	}
+	summary.Shift = s.Shift
 	if s.PhaseCentre != nil {
 		summary.PhaseCentre = new(SummariseDirection(*s.PhaseCentre))
 	}

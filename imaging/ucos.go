@@ -8,8 +8,10 @@ import (
 )
 
 func init() {
-	registerSampler("ucos", diffusion.LoadConditional, func(ctx context.Context, s diffusion.Sampler, data diffusion.Data, n int) (p posterior, err error) {
-		p.mean, err = diffusion.UCoS(s).Sample(ctx, data, n, func(sample *sky.Image) { p.samples = append(p.samples, sample) })
-		return p, err
+	registerSampler(sampler{
+		name: "ucos", load: diffusion.LoadConditional, credulous: true, correction: correction{1, 1},
+		draw: func(ctx context.Context, s diffusion.Sampler, data diffusion.Data, n int, yield func(*sky.Image)) (*sky.Image, error) {
+			return diffusion.UCoS(s).Sample(ctx, data, n, yield)
+		},
 	})
 }

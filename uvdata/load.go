@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
 )
@@ -18,26 +17,27 @@ var ErrNoData = errors.New("no usable Stokes I visibilities")
 
 var errNoneSelected = fmt.Errorf("%w in the selected times, stations and uv range; visage info says what it holds", ErrNoData)
 
-// Load reads the selected Stokes I data into memory, on all cores. Rows and
-// bands with no usable sample are left out; the rest keep the file's order.
+// Load reads the selected Stokes I data, on all cores, into memory or a cache
+// on disk; see [Memory]. Rows and bands with no usable sample are left out; the
+// rest keep the file's order.
 func Load(ctx context.Context, path string, selection Selection, progress sky.Progress) (*Set, error) {
 	return LoadAll(ctx, []string{path}, selection, progress)
 }
 
-func load(ctx context.Context, path string, selection Selection, rows *filter, progress sky.Progress) (*Set, error) {
+func load(ctx context.Context, path string, selection Selection, rows *filter, store *store, progress sky.Progress) (*Set, error) {
 	reader, _, err := Open(ctx, path, selection.Options)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	defer reader.Close()
-	set, err := read(ctx, reader, selection, rows, progress)
+	set, err := read(ctx, reader, selection, rows, store, progress)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", path, selection.explain(err))
 	}
 	return set, nil
 }
 
-// table gathers the rows of one setup, and a band for each of its cuts.
+// table gathers the rows of one field and setup, and a band for each of its cuts.
 type table struct {
 	rows  []Row
 	live  []bool
@@ -45,21 +45,30 @@ type table struct {
 }
 
 // Read is Load for a reader that is already open.
-func Read(ctx context.Context, reader Reader, selection Selection, progress sky.Progress) (*Set, error) {
+func Read(ctx context.Context, reader Reader, selection Selection, progress sky.Progress) (set *Set, err error) {
+	store := &store{Memory: selection.Memory}
+	defer func() { store.handOver(set, err) }()
 	rows, err := selection.filter()
 	if err != nil {
 		return nil, err
 	}
-	set, err := read(ctx, reader, selection, rows, progress)
+	set, err = read(ctx, reader, selection, rows, store, progress)
 	if err == nil || errors.Is(err, errNoneSelected) {
 		err = cmp.Or(rows.unknownStation(), err)
 	}
-	return set, err
+	if err != nil {
+		return nil, err
+	}
+	return set, set.unite(selection.Shift)
 }
 
-func read(ctx context.Context, reader Reader, selection Selection, rows *filter, progress sky.Progress) (*Set, error) {
+func read(ctx context.Context, reader Reader, selection Selection, rows *filter, store *store, progress sky.Progress) (*Set, error) {
+	reader, err := selection.view(reader)
+	if err != nil {
+		return nil, err
+	}
 	layout := reader.Layout()
-	field, err := selection.pickField(layout)
+	fields, err := selection.pickFields(layout)
 	if err != nil {
 		return nil, err
 	}
@@ -69,24 +78,30 @@ func read(ctx context.Context, reader Reader, selection Selection, rows *filter,
 	}
 	// Each span has its place before any is read, so workers decode straight into the set.
 	var spans []Span
-	var places []int
-	lengths := make([]int, len(cuts))
+	var places, homes []int // a span's first row, and its table
+	lengths := make([]int, len(fields)*len(cuts))
 	for _, span := range layout.Spans {
-		if span.Field == field && len(cuts[span.Setup]) > 0 {
-			spans, places = append(spans, span), append(places, lengths[span.Setup])
-			lengths[span.Setup] += span.Rows
+		if field, picked := slices.BinarySearch(fields, span.Field); picked && len(cuts[span.Setup]) > 0 {
+			home := field*len(cuts) + span.Setup
+			spans, places, homes = append(spans, span), append(places, lengths[home]), append(homes, home)
+			lengths[home] += span.Rows
 		}
 	}
 	if len(spans) == 0 {
-		return nil, nothingSelected(layout, field)
+		return nil, nothingSelected(layout, fields[0])
 	}
-	tables := make([]table, len(cuts))
-	for setup, rows := range lengths {
-		tables[setup] = newTable(rows, cuts[setup])
+	tables, err := store.newTables(lengths, cuts)
+	if err != nil {
+		return nil, err
+	}
+	for home := range tables {
+		for b := 0; b < len(tables[home].bands) && len(fields) > 1; b++ {
+			tables[home].bands[b].Pointing = &layout.Fields[fields[home/len(cuts)]]
+		}
 	}
 	counts := make([]Counts, len(spans))
 	err = scan(ctx, reader, spans, progress, func(s *scanner, i int) error {
-		table, lo, hi := &tables[spans[i].Setup], places[i], places[i]+spans[i].Rows
+		table, lo, hi := &tables[homes[i]], places[i], places[i]+spans[i].Rows
 		if err := s.Read(spans[i], table.rows[lo:hi]); err != nil {
 			return err
 		}
@@ -107,7 +122,7 @@ func read(ctx context.Context, reader Reader, selection Selection, rows *filter,
 	if err != nil {
 		return nil, err
 	}
-	set := &Set{Header: layout.Header, Field: layout.Fields[field]}
+	set := &Set{Header: layout.Header, Field: layout.Fields[fields[0]]}
 	for _, count := range counts {
 		set.Counts.add(count)
 	}
@@ -124,6 +139,9 @@ func read(ctx context.Context, reader Reader, selection Selection, rows *filter,
 		set.Bands = append(set.Bands, tables[i].compact()...)
 	}
 	set.addUnlistedStations(tables)
+	if selection.PrimaryBeam != "" {
+		set.settleDishes(selection.PrimaryBeam)
+	}
 	return set, nil
 }
 
@@ -138,17 +156,6 @@ func nothingSelected(layout *Layout, field int) error {
 	}
 	return fmt.Errorf("%w: it holds only cross-hands or polarised products %v; export it again with I, RR, LL, XX or YY",
 		ErrNoData, products)
-}
-
-func newTable(rows int, cuts []cut) table {
-	t := table{rows: memory.Make[Row](rows), live: make([]bool, rows)}
-	for _, part := range cuts {
-		samples := rows * len(part.freq)
-		t.bands = append(t.bands, Band{
-			Window: part.window, Freq: part.freq, Vis: memory.Make[complex64](samples), Weight: memory.Make[float32](samples),
-		})
-	}
-	return t
 }
 
 // compact drops the rows that are not live, and returns the bands that have data.

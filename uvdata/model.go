@@ -4,7 +4,11 @@
 // 1/σ² of a visibility's real part.
 package uvdata
 
-import "github.com/visage/visage/sky"
+import (
+	"github.com/visage/visage/internal/memory"
+	"github.com/visage/visage/primarybeam"
+	"github.com/visage/visage/sky"
+)
 
 // SpeedOfLight is in metres per second.
 const SpeedOfLight = 299792458.0
@@ -23,8 +27,9 @@ type Header struct {
 // Station is one antenna.
 type Station struct {
 	Name     string
-	Position [3]float64 // geocentric, in metres; zero if unknown
-	Diameter float64    // in metres; zero if unknown
+	Position [3]float64       // geocentric, in metres; zero if unknown
+	Diameter float64          // in metres; zero if unknown
+	Dish     primarybeam.Dish // empty if it follows from the telescope; see Header.Dishes
 }
 
 // Field is one pointing.
@@ -58,12 +63,18 @@ type Band struct {
 	Rows   []Row     // bands may share this slice
 	Vis    []complex64
 	Weight []float32
+	// Pointing is where the dishes pointed, or nil if that is the phase centre.
+	// The bands of a mosaic differ in it, so a band made from another must keep it.
+	Pointing *Field
 }
 
-// Set is the Stokes I data of one field, held in memory.
+// Set is the Stokes I data of one field or one mosaic. The phases and uvw of
+// all its bands refer to Field.Centre.
 type Set struct {
 	Header
 	Field  Field
 	Bands  []Band
 	Counts Counts // what Load kept and dropped
+
+	cache *memory.Cache // nil if the set is all in memory
 }

@@ -49,6 +49,7 @@ a page with the images and residuals side by side.`,
 		return err
 	})
 	addSelectionFlags(cmd, &flags.selection)
+	addMosaicFlags(cmd, &flags.selection)
 	addPresetFlag(cmd)
 	defaults := imaging.DefaultSettings()
 	var keys []string
@@ -57,7 +58,9 @@ a page with the images and residuals side by side.`,
 			keys = append(keys, option.Key)
 		}
 	}
-	addOptionFlags(cmd, &defaults, slices.DeleteFunc(keys, func(key string) bool { return key == "method" })...)
+	addOptionFlags(cmd, &defaults, slices.DeleteFunc(keys, func(key string) bool {
+		return key == "method" || imaging.IsSpectralKey(key) || imaging.IsSelfcalKey(key)
+	})...)
 	return cmd
 }
 
@@ -91,7 +94,9 @@ func runCompare(cmd *cobra.Command, inputs []string, flags compareFlags) error {
 
 	progress, finish := newProgress(cmd)
 	defer finish()
-	data, err := uvdata.LoadAll(cmd.Context(), inputs, flags.selection, progress)
+	hungriest := settings
+	hungriest.Method = contest.Hungriest()
+	data, err := imaging.Load(cmd.Context(), inputs, flags.selection, hungriest, progress)
 	if err != nil {
 		return err
 	}

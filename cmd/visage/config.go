@@ -17,9 +17,10 @@ func init() { register(newConfigCommand) }
 
 func newConfigCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "config",
-		Short: "Print the built-in config.yaml: every key, its default, and the presets",
-		Args:  cobra.NoArgs,
+		Use:     "config",
+		Short:   "Print the built-in config.yaml: every key, its default, and the presets",
+		Example: `  visage config > mine.yaml`,
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			_, err := fmt.Fprint(cmd.OutOrStdout(), visage.Config)
 			return err
@@ -50,9 +51,11 @@ func addOptionFlags(cmd *cobra.Command, defaults any, keys ...string) {
 		help := option.Help
 		if len(option.Choices) > 0 {
 			help += ": " + strings.Join(option.Choices, ", ")
-			_ = cmd.RegisterFlagCompletionFunc(option.Key, cobra.FixedCompletions(option.Choices, cobra.ShellCompDirectiveNoFileComp))
 		}
 		cmd.Flags().Var(&optionFlag{option.String(), option.Kind()}, option.Key, help)
+		if len(option.Choices) > 0 {
+			_ = cmd.RegisterFlagCompletionFunc(option.Key, cobra.FixedCompletions(option.Choices, cobra.ShellCompDirectiveNoFileComp))
+		}
 		if option.Kind() == "bool" {
 			cmd.Flags().Lookup(option.Key).NoOptDefVal = "true"
 		}

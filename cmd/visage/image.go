@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,49 +16,44 @@ import (
 func init() { register(newImageCommand) }
 
 func newImageCommand() *cobra.Command {
-	var selection uvdata.Selection
+	var flags imageFlags
 	cmd := &cobra.Command{
 		Use:   "image INPUT... -o PREFIX",
 		Short: "Make images from calibrated visibilities",
-		Long: `Make images from calibrated visibilities of one field.
+		Long: `Make images from calibrated visibilities of one field or one mosaic.
 
 With no other flag, visage chooses the cell, the size and CLEAN's depth, runs
 CLEAN and then the diffusion sampler, and compares the two. It writes
 PREFIX-image.fits and its companions, PREFIX-preview.png and PREFIX-summary.json.`,
 		Example: `  visage image obs.uvfits -o out/m87
   visage image obs.uvfits -o out/m87 --method multiscale --size 1024 --cell 0.1mas`,
-		RunE: func(cmd *cobra.Command, inputs []string) error { return runImage(cmd, inputs, selection) },
+		RunE: func(cmd *cobra.Command, inputs []string) error { return runImage(cmd, inputs, flags) },
 	}
-	addOutputFlags(cmd, "prefix of the files to write, such as out/m87")
-	addSelectionFlags(cmd, &selection)
-	addPresetFlag(cmd)
-	addOptionFlags(cmd, new(imaging.DefaultSettings()))
+	addImageFlags(cmd, &flags)
+	addShardFlag(cmd, &flags.shard)
 	return cmd
 }
 
-func runImage(cmd *cobra.Command, inputs []string, selection uvdata.Selection) error {
-	if len(inputs) == 0 {
-		return usageError(cmd, "give at least one file of visibilities")
-	}
-	prefix, err := prefixFlag(cmd)
-	if err != nil {
-		return err
-	}
-	settings, err := resolve(cmd, imaging.Config.Settings)
-	if err != nil {
-		return err
-	}
-	written, stale := imaging.ProductPaths(prefix, settings)
-	if err := checkOutputs(cmd, slices.Concat(written, stale), append([]string{settings.Mask, settings.Region, settings.Prior}, inputs...)); err != nil {
-		return err
-	}
+// addImageFlags adds the flags that image and submit share.
+func addImageFlags(cmd *cobra.Command, flags *imageFlags) {
+	addOutputFlags(cmd, "prefix of the files to write, such as out/m87")
+	addSelectionFlags(cmd, &flags.selection)
+	addMosaicFlags(cmd, &flags.selection)
+	addLineFlags(cmd, &flags.selection)
+	addPresetFlag(cmd)
+	addOptionFlags(cmd, new(imaging.DefaultSettings()))
+	addJobFlags(cmd, flags)
+}
 
+// imageOnce makes and writes the one image of a job that is neither a cube nor a survey.
+func imageOnce(cmd *cobra.Command, inputs []string, selection uvdata.Selection, settings imaging.Settings, prefix string) error {
 	progress, finish := newProgress(cmd)
 	defer finish()
-	data, err := uvdata.LoadAll(cmd.Context(), inputs, selection, progress)
+	data, err := imaging.Load(cmd.Context(), inputs, selection, settings, progress)
 	if err != nil {
 		return err
 	}
+	defer data.Close()
 	result, err := imaging.Run(cmd.Context(), data, settings, progress)
 	if err != nil {
 		return fmt.Errorf("cannot image %s: %w", strings.Join(inputs, ", "), err)
@@ -71,7 +65,7 @@ func runImage(cmd *cobra.Command, inputs []string, selection uvdata.Selection) e
 	}
 	finish()
 	printWarnings(cmd, result.Warnings)
-	written, _ = products.Paths(prefix)
+	written, _ := products.Paths(prefix)
 	return printProducts(newTable(cmd.OutOrStdout()), products, prefix, written)
 }
 
@@ -98,6 +92,8 @@ func printProducts(t table, p imaging.Products, prefix string, written []string)
 	t.choice(r.Choice)
 	t.row("Weights", describeWeights(p.Settings))
 	t.row("Beam", r.Beam)
+	t.response(p)
+	t.calibration(r, p.Settings)
 	t.row("Dirty peak", sky.Flux(r.Dirty.Peak()).String()+"/beam")
 	t.row()
 	if len(r.Reconstructions) > 0 {
@@ -118,7 +114,7 @@ func describeWeights(s imaging.Settings) string {
 	if s.Weight == "briggs" {
 		text = fmt.Sprintf("Briggs, robust %g", s.Robust)
 	}
-	if s.Taper > 0 {
+	if s.Taper.Major > 0 {
 		text += ", tapered to " + s.Taper.String()
 	}
 	return text

@@ -6,9 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime"
-	"syscall"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -23,6 +22,12 @@ const (
 
 const maxThreads = 4096
 
+// garbagePercent bounds garbage as a share of what is in use. The heap is mostly
+// large arrays with no pointers, so collecting often costs little. The ballast,
+// which is never touched and so takes no memory, keeps a small heap from
+// collecting all the time.
+const garbagePercent, ballastBytes = 15, 32 << 20
+
 // commands make the subcommands. Each file registers its own.
 var commands []func() *cobra.Command
 
@@ -31,17 +36,16 @@ func register(command func() *cobra.Command) { commands = append(commands, comma
 func main() { os.Exit(run()) }
 
 func run() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the program at once
-
-	err := newRootCommand().ExecuteContext(ctx)
+	if os.Getenv("GOGC") == "" {
+		defer runtime.KeepAlive(make([]byte, ballastBytes))
+		debug.SetGCPercent(garbagePercent)
+	}
+	err := newRootCommand().ExecuteContext(interruptible())
 	switch {
 	case err == nil:
 		return 0
 	case errors.Is(err, context.Canceled):
-		fmt.Fprintln(os.Stderr, "visage: interrupted")
-		return exitInterrupted
+		return reportInterruption()
 	default:
 		fmt.Fprintln(os.Stderr, "visage:", err)
 		return exitFailed

@@ -21,9 +21,12 @@ func withStd(flux sky.Flux, std *sky.Flux) string {
 // fluxes writes the regions, and says where the data do not constrain the flux.
 func (t table) fluxes(f imaging.Fluxes) {
 	if f.Regions != nil {
-		t.row("Region", "Pixels", "Flux")
+		t.row("Region", "Pixels", "Flux", "Corrected for the primary beam")
 		for _, a := range f.Regions {
-			cells := []any{cmp.Or(a.Label, fmt.Sprint("line ", a.Line)), a.Pixels, withStd(a.Flux, a.Std)}
+			cells := []any{cmp.Or(a.Label, fmt.Sprint("line ", a.Line)), a.Pixels, withStd(a.Flux, a.Std), "-"}
+			if a.Corrected != nil {
+				cells[3] = withStd(*a.Corrected, a.CorrectedStd)
+			}
 			if !a.Constrained() {
 				cells = append(cells, fmt.Sprintf("not constrained: the shortest baselines see %.0f%% of emission that fills it", 100*a.Seen))
 			}

@@ -31,15 +31,3 @@ func holesOf(model, seen *sky.Image, noise float64) *sky.Image {
 	}
 	return holes
 }
-
-// plus returns a + sign·b, which is a itself if b is nil.
-func plus(a *sky.Image, sign float32, b *sky.Image) *sky.Image {
-	if b == nil {
-		return a
-	}
-	sum := a.Clone()
-	for i, v := range b.Pix {
-		sum.Pix[i] += sign * v
-	}
-	return sum
-}

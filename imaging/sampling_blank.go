@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/visage/visage/clean"
-	"github.com/visage/visage/diffusion"
 	"github.com/visage/visage/sky"
 )
 
@@ -15,13 +14,10 @@ const (
 	hiddenSigmas = 4.5
 )
 
-// skipBlankSky narrows a large image's support, which may be nil, to the blocks
+// skipBlankSky narrows a support, which may be nil, to the blocks
 // in and beside which CLEAN found something, or its residual shows something.
-// A sampler would leave the rest nearly blank, at the cost of most of its time.
+// On the rest a sampler would only spend time, and turn noise into haze.
 func skipBlankSky(support []bool, model, residual *sky.Image) []bool {
-	if model.Len() <= diffusion.WholeSide*diffusion.WholeSide {
-		return support
-	}
 	blocks := sky.NewImage(sky.Grid{Width: model.Width/blankBlock + 1, Height: model.Height/blankBlock + 1})
 	// mark sets the blocks in and beside a pixel of an image that is coarser by scale.
 	mark := func(image *sky.Image, i, scale int) {
