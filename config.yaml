@@ -2,8 +2,8 @@
 # only the keys that you change. Each key is also a flag of the same name.
 version: 1
 
-# dirty, hogbom, multiscale, iuwt or ddrm. ddrm runs CLEAN too, as its baseline.
-method: ddrm
+# dirty, hogbom, multiscale, iuwt, ddrm or ucos. The last two run CLEAN too, as their baseline.
+method: ucos
 
 # --- The grid and the weights ---
 size: auto          # pixels a side; auto covers the emission, within the primary beam

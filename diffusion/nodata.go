@@ -32,8 +32,6 @@ const (
 	// firstSNR is that of the faintest training scene. It is lost in the noise,
 	// so pure noise is a fair start.
 	firstSNR = 2
-	// normIterations of Heron's square root mend a norm that is off by 10,000.
-	normIterations = 18
 )
 
 func (n *NoData) problem() (problem, error) {
@@ -80,10 +78,10 @@ func (s *reverseStep) prepare(_ context.Context, _ int, sigma, next float64) err
 
 func (s *reverseStep) sample() device.Buffer {
 	s.combine(s.estimate, term{Gain: 1, Num: s.weights.at(reverseSigma), X: s.mean, Y: s.inside})
-	for range normIterations { // a device divides, but takes no root
-		s.Device.Dot(s.squares, s.estimate, s.estimate)
-		s.combine(s.estimate, term{Gain: 0.5, X: s.estimate}, term{Gain: float32(s.norm * s.norm / 2), Den: s.squares, X: s.estimate})
-	}
+	s.Device.Dot(s.squares, s.estimate, s.estimate)
+	s.combine(s.squares, term{Gain: 1, X: s.squares}, term{Gain: 1e-30}) // a blank sky stays blank
+	s.Device.InverseRoot(s.squares, s.squares)
+	s.combine(s.estimate, term{Gain: float32(s.norm), Num: s.squares, X: s.estimate})
 	return s.estimate
 }
 

@@ -14,6 +14,7 @@ const BuiltIn = "built-in"
 //go:embed weights/prior.safetensors
 var builtIn []byte
 
+//go:embed weights/conditional.safetensors
 var builtInConditional []byte
 
 // LoadPrior reads the prior in a file, or DDRM's built-in one if path is BuiltIn or empty.

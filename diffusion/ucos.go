@@ -111,8 +111,8 @@ func newEstimator(d Device, prior *unet.Model, p problem, batch int) *estimator 
 }
 
 // program records one stage of the estimates, in one of the mirrors.
-func (e *estimator) program(level *condition.Level, mirror int) device.Program {
-	return e.Record(func() {
+func (e *estimator) program(a *device.Arena, level *condition.Level, mirror int) device.Program {
+	return a.Record(func() {
 		e.Show(level, e.z, e.guidance)
 		e.pass(mirror % e.mirrors)
 		e.Accept(e.mean, e.deviation)

@@ -99,7 +99,7 @@ func (s UCoS) findCentre(ctx context.Context, p problem, report func(calls int))
 
 func (e *search) record() error {
 	for mirror := range e.programs {
-		e.programs[mirror] = e.program(e.level, mirror)
+		e.programs[mirror] = e.program(&e.Arena, e.level, mirror)
 	}
 	return e.Err()
 }

@@ -23,11 +23,16 @@ type walk struct {
 
 func (s UCoS) newWalk(c *centre, levels []float64, batch int) (*walk, error) {
 	e := newEstimator(s.Device, s.Prior, c.problem, batch)
-	stages := make([]device.Program, len(levels))
-	for n, sigma := range levels {
-		stages[n] = e.program(e.NewLevel(&e.Arena, 1/(sigma*sigma)), n)
-	}
 	mean, deviation, misfit := e.From(e.inNoiseUnits(c.mean)), e.From(c.deviation), e.From(e.inNoiseUnits(c.misfit))
+	// Only one level's filters are in memory at a time.
+	atLevel := func(n int, use func(device.Program)) error {
+		a := &device.Arena{Device: s.Device}
+		defer a.Free()
+		if program := e.program(a, e.NewLevel(a, 1/(levels[n]*levels[n])), n); a.Err() == nil {
+			use(program)
+		}
+		return a.Err()
+	}
 	w := &walk{
 		canvas: e.canvas, levels: levels, noisy: e.Noisy, r: e.Mean, previous: e.batch(),
 		reset: func() {
@@ -38,16 +43,20 @@ func (s UCoS) newWalk(c *centre, levels []float64, batch int) (*walk, error) {
 				e.combine(e.Misfit, term{Gain: 1, X: misfit})
 			}
 		},
-		estimate: func(ctx context.Context, n int) (err error) {
+		estimate: func(ctx context.Context, n int) error {
 			if e.refresh != nil && n > 0 && n%refreshInterval == 0 {
 				e.combine(e.Anchor, term{Gain: 1, X: e.Mean})
-				err = e.refreshMisfits(ctx, e.Misfit, e.Anchor, c.loose)
+				if err := e.refreshMisfits(ctx, e.Misfit, e.Anchor, c.loose); err != nil {
+					return err
+				}
 			}
-			stages[n].Run()
-			return err
+			return atLevel(n, device.Program.Run)
 		},
 	}
-	return w, e.Err()
+	if err := e.Err(); err != nil {
+		return w, err
+	}
+	return w, atLevel(0, func(device.Program) {}) // shows whether the batch fits
 }
 
 // run draws the samples that the canvas's keys name. Its steps are of second

@@ -156,7 +156,8 @@ func (r *Reconstruction) sumOver(pixels []int, response func(i int) float32) (fl
 		return total
 	}
 	if r.Samples != nil {
-		std = new(r.errorOf(sum))
+		// On blank sky the samples all but agree, yet a source as faint as the noise could hide there.
+		std = new(max(r.errorOf(sum), sky.Flux(r.ResidualRMS)))
 	}
 	return sum(r.Model), std
 }
