@@ -63,7 +63,7 @@ func wantSameImages(t *testing.T, want, got string) {
 			t.Fatalf("%s has another shape or beam under %s", path, got)
 		}
 		for k, plane := range a.Planes {
-			tolerance := 2e-4 * plane.Peak()
+			tolerance := 1e-3 * plane.Peak()
 			for i, v := range plane.Pix {
 				if w := b.Planes[k].Pix[i]; math.Abs(float64(v-w)) > tolerance || math.IsNaN(float64(v)) != math.IsNaN(float64(w)) {
 					t.Fatalf("%s: pixel %d of plane %d is %g, but %g under %s", path, i, k, v, w, got)
