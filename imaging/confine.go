@@ -27,6 +27,8 @@ const (
 	fitAverage, fitBandwidth, fitFloor = 5 * time.Minute, 0.01, 0.02
 	// Calibrated data may be wrong by up to about this share of their amplitude.
 	calibratedFloor = 0.1
+	// goodMisfit is the highest χ² of a fit that needs no more allowance or room.
+	goodMisfit = 2
 	// The fit has this many cells to the finest fringe, and these sizes in turn
 	// until one is large enough.
 	fitCellsPerFringe, smallFit, largeFit = 6, 64, 192
@@ -42,9 +44,9 @@ func (j *job) isSparse(ctx context.Context) (bool, error) {
 		}
 		rows += len(band.Vis)
 	}
-	if len(pairs) > sparseBaselines {
+	if len(pairs) > sparseBaselines || j.hasWideMask() {
 		if j.settings.CompactFlux > 0 {
-			j.warn("compact-flux is left unused, since it serves only an array as sparse as the EHT")
+			j.warn("compact-flux is left unused, since it serves only a compact source and an array as sparse as the EHT")
 		}
 		return false, nil
 	}
@@ -66,6 +68,17 @@ func (j *job) isSparse(ctx context.Context) (bool, error) {
 	return rms > sparseRMS && clean.OuterSidelobe(psf, 0) > sparsePeak || rms > sitedRMS && len(pairs) > 1 && compact.MeasureFlux(some, 0).Total > 0, nil
 }
 
+// hasWideMask reports whether the user's mask reaches beyond any compact fit. It must then do alone.
+func (j *job) hasWideMask() bool {
+	reach := largeFit / 2 / (fitCellsPerFringe * j.coverage.longest)
+	for i, allowed := range j.mask {
+		if l, m := j.Grid.Cosines(i%j.Grid.Width, i/j.Grid.Width); allowed && max(math.Abs(l), math.Abs(m)) > reach {
+			return true
+		}
+	}
+	return false
+}
+
 // confine fits a compact image to a sparse array's calibrated data, and takes
 // the job's mask and the extended flux from it.
 func (j *job) confine(ctx context.Context, p *prepared) error {
@@ -80,6 +93,14 @@ func (j *job) confine(ctx context.Context, p *prepared) error {
 	if fit.ChiSquared > allowedMisfit(problem, fit) {
 		return j.explainMisfit(ctx, fit)
 	}
+	// Data that are well calibrated can say more about where the emission ends.
+	problem.Grid, problem.Support = fit.Grid, fit.Support
+	closer, err := problem.Solve(ctx, fit.Blur(fit.Model), nil)
+	if err != nil {
+		return err
+	} else if closer.ChiSquared <= goodMisfit {
+		fit = closer
+	}
 	if fit, err = fit.Tighten(ctx); err != nil {
 		return err
 	}
@@ -92,9 +113,9 @@ func (j *job) confine(ctx context.Context, p *prepared) error {
 
 // allowedMisfit returns the highest χ² of a fit to calibrated data, given the
 // problem before fitCalibrated added its floor. Noise may use all of its share
-// of the errors, and faults of calibration most of theirs.
+// of the errors, and faults of calibration a part of theirs.
 func allowedMisfit(problem compact.Problem, fit *compact.Fit) float64 {
-	const faults = 0.7
+	const faults = 0.4
 	var noise, samples float64
 	for b, band := range problem.Observation.Data.Bands {
 		for i, weight := range band.Weight {
@@ -103,7 +124,7 @@ func allowedMisfit(problem compact.Problem, fit *compact.Fit) float64 {
 			}
 		}
 	}
-	return (mostTrusted*noise+faults*(samples-noise))/samples + 3/math.Sqrt(samples)
+	return (mostTrusted*noise+faults*(samples-noise))/samples + 2/math.Sqrt(samples)
 }
 
 // explainMisfit says why no compact image fits. With a mask, the user answers
@@ -183,15 +204,19 @@ func (j *job) fitCalibrated(ctx context.Context, problem compact.Problem) (fit *
 		if problem.Support != nil && !slices.Contains(problem.Support, true) || !holdsPeak && i < len(grids)-1 {
 			continue
 		}
-		if fit, err = problem.Solve(ctx, problem.Start(2, sky.Angle(east), sky.Angle(north)), nil); err != nil {
+		next, err := problem.Solve(ctx, problem.Start(2, sky.Angle(east), sky.Angle(north)), nil)
+		if err != nil {
 			return nil, err
+		}
+		if fit == nil || next.ChiSquared < fit.ChiSquared/2 { // more room always helps a little, with ghosts
+			fit = next
 		}
 		if fit.ChiSquared <= allowedMisfit(exact, fit) {
 			break
 		}
 	}
 	if fit == nil {
-		return nil, errors.New("the mask lies too far from the centre for so sparse an array: move the phase centre to it with --shift")
+		return nil, errors.New("the mask is too small for the fit that so sparse an array needs: widen it to the beam")
 	}
 	return fit, nil
 }

@@ -8,13 +8,9 @@ import (
 	"github.com/visage/visage/imaging/selfcal"
 )
 
-const (
-	// A search is tried again on a larger grid if its χ² is above this.
-	searchMisfit = 2
-	// A sparse array's amplitudes settle for this signal-to-noise ratio, since
-	// its few stations are far worse calibrated.
-	sparseAmplitudeSNR = 10
-)
+// A sparse array's amplitudes settle for this signal-to-noise ratio, since its
+// few stations are far worse calibrated.
+const sparseAmplitudeSNR = 10
 
 // calibrateSparse takes the gains from a compact fit, which solves them in
 // turn with its image. CLEAN could fit any gains of so few stations.
@@ -71,7 +67,7 @@ func (c *calibrator) fitSparse(ctx context.Context, j *job, problem compact.Prob
 		if fit == nil || next.Cost < fit.Cost {
 			fit = next
 		}
-		if fit.ChiSquared <= searchMisfit {
+		if fit.ChiSquared <= goodMisfit {
 			break
 		}
 	}

@@ -142,6 +142,11 @@ func TestCalibratedEHTDataGetNoFalseSourcesByDefault(t *testing.T) {
 	if highest > 0.1*image.Peak() || !result.Confined || result.Grid.Width != minAutoSize {
 		t.Errorf("blank sky reaches %.2f of the peak, on %d pixels", highest/image.Peak(), result.Grid.Width)
 	}
+	// This file's gains are too poor for any image.
+	poor := loadShared(t, "uvfits/M87_2017_100_casa_spw0to31_polcal.uvfits")
+	if _, err := Run(t.Context(), poor, cleanSettings("multiscale", 128, 2*sky.Microarcsec), nil); err == nil || !strings.Contains(err.Error(), "--selfcal") {
+		t.Errorf("poorly calibrated data gave %v", err)
+	}
 }
 
 func TestSelfcalRestoresAVLAFieldAndKeepsItsPosition(t *testing.T) {
