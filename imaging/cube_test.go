@@ -15,8 +15,8 @@ import (
 	"github.com/visage/visage/uvdata"
 )
 
-func lineSource(east, north, fwhm float64, fluxes ...float64) spectralSource {
-	return spectralSource{east, north, fwhm, func(channel int, _ float64) [4]float64 { return [4]float64{fluxes[channel]} }}
+func lineSource(east, north float64, fluxes ...float64) spectralSource {
+	return spectralSource{east, north, 0, func(channel int, _ float64) [4]float64 { return [4]float64{fluxes[channel]} }}
 }
 
 func cubeSettings(method, stokes string, planes PlaneCount) Settings {
@@ -38,7 +38,7 @@ func vlaGain() func(sky.Angle, float64) float64 {
 func TestLinesLandInTheirChannelsOnceTheContinuumIsGone(t *testing.T) {
 	// The file's frequencies fall, so its channel c is the cube's 7−c.
 	emission, absorption := []float64{0, 0, 0.2, 0.5, 0.1, 0, 0, 0}, []float64{0, 0, 0, 0, -0.3, 0, 0, 0}
-	sources := []spectralSource{lineSource(9, 4, 0, emission...), lineSource(-12, -15, 0, absorption...), powerLawSource(-12, -15, 0, 2, -3)}
+	sources := []spectralSource{lineSource(9, 4, emission...), lineSource(-12, -15, absorption...), powerLawSource(-12, -15, 0, 2, -3)}
 	path := (&toyFile{freq: evenly(1420e6, -1e5, 8), products: circularHands, sigma: 0.01, sources: sources, flagged: []int{5}}).save(t)
 	// Wavelets spread a point, and give it a little too much flux.
 	for method, slack := range map[string]float64{"hogbom": 1, "iuwt": 5} {
@@ -102,7 +102,7 @@ func TestStokesParametersComeFromEitherKindOfFeed(t *testing.T) {
 }
 
 func TestPlanesAreTheSameInAnyBatchesAndOrder(t *testing.T) {
-	source := lineSource(9, 4, 0, 1, 2, 3, 4)
+	source := lineSource(9, 4, 1, 2, 3, 4)
 	low := (&toyFile{freq: evenly(1400e6, 1e6, 2), products: circularHands, sigma: 0.1, sources: []spectralSource{source}}).save(t)
 	high := (&toyFile{freq: evenly(1403e6, 1e6, 4), products: linearHands, sigma: 0.1, sources: []spectralSource{source}}).save(t)
 	s := cubeSettings("dirty", "IV", AllChannels)
@@ -150,7 +150,7 @@ func TestTheSizeCoversALineThatTheWholeBandHides(t *testing.T) {
 	fluxes := make([]float64, 8)
 	fluxes[0], fluxes[1], fluxes[2], fluxes[3] = 0.1, 0.1, 0.1, 0.1
 	fluxes[4], fluxes[5], fluxes[6], fluxes[7] = -0.1, -0.1, -0.1, -0.1
-	path := (&toyFile{freq: evenly(1.4e9, 1e6, 8), products: circularHands[:1], sigma: 0.05, sources: []spectralSource{lineSource(200, 0, 0, fluxes...)}}).save(t)
+	path := (&toyFile{freq: evenly(1.4e9, 1e6, 8), products: circularHands[:1], sigma: 0.05, sources: []spectralSource{lineSource(200, 0, fluxes...)}}).save(t)
 	s := cubeSettings("dirty", "I", AllChannels)
 	s.Size = 0
 	cube, err := PlanCube(t.Context(), []string{path}, uvdata.Selection{}, s, nil)
@@ -160,7 +160,7 @@ func TestTheSizeCoversALineThatTheWholeBandHides(t *testing.T) {
 }
 
 func TestACubeOfAMosaicHasTrueFluxes(t *testing.T) {
-	source := lineSource(6, 9, 0, 1, 0.5)
+	source := lineSource(6, 9, 1, 0.5)
 	file := &toyFile{freq: evenly(40e9, 1e7, 2), products: circularHands, sigma: 0.01, sources: []spectralSource{source}, gain: vlaGain(), pointings: []float64{-20, 20}}
 	s := cleanSettings("hogbom", 64, sky.Arcsec)
 	s.ChannelsOut, s.CommonBeam, s.Weight = AllChannels, true, "natural"
