@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/visage/visage/fits"
-	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/primarybeam"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
@@ -176,7 +175,7 @@ func (c *Cube) divideBand(ctx context.Context) (err error) {
 // batchEnd returns the end of the longest batch of channels from first on, up to limit.
 func (c *Cube) batchEnd(first, limit int) int {
 	end, samples := first+1, c.Samples[first]
-	most := min(batchSamples, int(cmp.Or(c.Selection.Memory.Allowance, memory.DefaultBudget()/2)/batchBytes))
+	most := min(batchSamples, int(cmp.Or(c.Selection.Memory.Allowance, c.Settings.budget()/2)/batchBytes))
 	for ; end < limit && samples+c.Samples[end] <= most; end++ {
 		samples += c.Samples[end]
 	}
