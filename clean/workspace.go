@@ -46,7 +46,7 @@ func (d *deconvolver) convolve(image *sky.Image) {
 }
 
 // pause ends a spell, and notes the residual that it expects. Of a large image
-// it notes every other pixel each way, and lets the last true residuals go.
+// it lets the last true residuals go.
 func (d *deconvolver) pause(result *JointResult) {
 	step := d.expectedStep()
 	if d.expected.pix == nil {
@@ -67,8 +67,9 @@ func (d *deconvolver) pause(result *JointResult) {
 	}
 }
 
+// expectedStep is 2 where only every other pixel each way is noted.
 func (d *deconvolver) expectedStep() int {
-	if d.large() {
+	if d.residual.Len() >= 4*largeImage {
 		return 2
 	}
 	return 1

@@ -1,10 +1,12 @@
 package gridding
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
 
+	"github.com/visage/visage/internal/testenv"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 )
@@ -63,5 +65,45 @@ func BenchmarkOperator(b *testing.B) {
 			step("fit", func() { must(operator.Fit(b.Context(), model)) })
 			step("doubled", func() { must(operator.DoubledPSF(b.Context())) })
 		})
+	}
+}
+
+// BenchmarkKernels counts cycles for each sample, on the blocks of a crowded tile.
+func BenchmarkKernels(b *testing.B) {
+	const repeats = 100
+	bands, grid := sixHours(180, 16), sky.Grid{Width: 1024, Height: 1024, Cell: sky.Arcsec}
+	vis, weights := valuesOf(bands)
+	for _, ignoreW := range []bool{false, true} {
+		p := must(NewPlan(bands, grid, Options{IgnoreW: ignoreW}))
+		t, g, sources := new(p.newTileWork()), &p.groups[0], p.sources(vis, weights)
+		runs := slices.MaxFunc(g.jobs[0], func(a, b job) int { return len(a.runs) - len(b.runs) }).runs
+		n, _ := p.take(t, p.aim, runs, sources)
+		cycles := func(name string, work testenv.Work, call func()) {
+			testenv.Cycles(b, name, repeats*n, work, func() {
+				for range repeats {
+					call()
+				}
+			})
+		}
+		support := p.kernel.support
+		s, vectors := float64(support), float64(flatVectors(support))
+		if ignoreW {
+			cycles("flat taps, a sample", testenv.Work{Multiplies: tapTerms + 1}, func() { p.flatTaps(t.taps, &t.uv[0][0], n, p.tapTable, support) })
+			cycles(fmt.Sprintf("flat gather of %d², a sample", support), testenv.Work{Loads: s*(vectors+1) + vectors + 2}, func() { p.gatherFlat[support](t.tile, t.taps, &t.uv[0][0], n) })
+			cycles(fmt.Sprintf("flat spread of %d², a sample", support), testenv.Work{Stores: s * vectors}, func() { p.spreadFlat[support](t.tile, t.taps, &t.uv[0][0], n) })
+			continue
+		}
+		cycles("place and fetch, a sample", testenv.Work{Stores: 3}, func() { p.take(t, p.load, runs, sources) })
+		polynomials := float64((support+1)/2*(tapTerms-1)*2)/float64(p.lanes) + float64(p.w.terms)
+		cycles("taps and w-weights, a sample", testenv.Work{Multiplies: polynomials}, func() { p.prepare(t, g, n) })
+		cycles(fmt.Sprintf("spread of %d², a sample", support), testenv.Work{Stores: s * s}, func() { p.spread[support](t.tile, t.weights, t.taps, t.uv[:n]) })
+		cycles(fmt.Sprintf("gather of %d², a sample", support), testenv.Work{Loads: s*s + 2*s}, func() { p.gather[support](t.tile, t.sums, t.taps, t.uv[:n]) })
+
+		end := p.begin()
+		strip := p.work.workers[0].strip
+		clear(strip)
+		clear(p.canvasOf(0))
+		testenv.Cycles(b, "w-screen, a vector of pixels", 2*len(p.rows), testenv.Work{Multiplies: 9.5}, func() { p.addPlane(p.canvasOf(0), strip, p.phasesOf(0), p.rows, 1) })
+		end()
 	}
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time whole imaging jobs, from file to FITS, in visage and WSClean, and check their images.
 
-Prints Markdown. Needs numpy, astropy and wsclean, and an observation of a known sky:
+Prints Markdown. Needs numpy, astropy, GNU time and wsclean, and an observation of a known sky:
 
     make_observation.py small OBS
     go build -o visage ./cmd/visage
@@ -50,14 +50,17 @@ class Run:
 
 
 def run(command: list[str]) -> Run:
-    start = time.perf_counter()
-    with tempfile.TemporaryFile() as log:
-        child = subprocess.Popen(command, stdout=log, stderr=log, env={**os.environ, "OPENBLAS_NUM_THREADS": "1"})
+    """GNU time takes the peak, since a child of this process would start from ours."""
+    with tempfile.TemporaryFile() as log, tempfile.NamedTemporaryFile("r") as peak:
+        timed = ["/usr/bin/time", "-f", "%M", "-o", peak.name, *command]
+        start = time.perf_counter()
+        child = subprocess.Popen(timed, stdout=log, stderr=log, env={**os.environ, "OPENBLAS_NUM_THREADS": "1"})
         _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
         if status:
             log.seek(0)
             sys.exit(f"{' '.join(command)} failed:\n{log.read().decode()[-2000:]}")
-    return Run(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+        return Run(seconds, usage.ru_utime + usage.ru_stime, int(peak.read()) * 1024 / 1e6)
 
 
 def median(runs: list[Run]) -> Run:
@@ -115,6 +118,7 @@ def main() -> None:
     parser.add_argument("observation", help="prefix of the .uvfits, .ms and .json files")
     parser.add_argument("--visage", default="visage")
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
+    parser.add_argument("--matched-only", action="store_true", help="leave out the runs of visage with its own choices")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     args = parser.parse_args()
@@ -160,10 +164,10 @@ def main() -> None:
             peer_rms = rms(theirs, "dirty" if job == "dirty" else "residual")
             report(job, "WSClean", theirs, peer, None, peer_rms)
             report(job, "visage", ours, mine, peer, peer_rms)
-            if job != "dirty":
+            if job != "dirty" and not args.matched_only:
                 defaults = median([run(visage + ["--method", job]) for _ in range(args.runs)])
                 report(job, f"visage, no other flag: {fits.getval(f'{ours}-image.fits', 'NAXIS1')}²", ours, defaults, None, peer_rms)
-        if "multiscale" in args.jobs:
+        if "multiscale" in args.jobs and not args.matched_only:
             # Natural weights give wide scales their highest sidelobes, and so the best chance of false bowls.
             run(visage + f"--size {size} --cell {cell}arcsec --method multiscale --weight natural".split())
             share = fits.getdata(f"{ours}-model.fits").sum(dtype=float) / sum(source["flux"] for source in sky)

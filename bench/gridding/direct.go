@@ -11,10 +11,10 @@ import (
 	"github.com/visage/visage/uvdata"
 )
 
-// The direct sums are taken at this many random places.
+// The direct sums are taken at this many random places. Large data get fewer pixels.
 const (
-	checkedPixels  = 48
-	checkedSamples = 5000
+	leastPixels, mostPixels, pixelTerms = 8, 48, 10e6
+	checkedSamples                      = 5000
 )
 
 // reference holds direct sums, by the index of their pixel or sample.
@@ -38,7 +38,8 @@ func fringe(metres, freq float64) complex128 {
 func directSums(w workload, ignoreW bool) reference {
 	random, channels := rand.New(rand.NewPCG(2, 0)), len(w.band.Freq)
 	r := reference{pixels: map[int]complex128{}, samples: map[int]complex128{}}
-	pixels, sums := make([]int, checkedPixels), make([]float64, checkedPixels)
+	count := max(leastPixels, min(mostPixels, pixelTerms/len(w.band.Vis)))
+	pixels, sums := make([]int, count), make([]float64, count)
 	for i := range pixels {
 		pixels[i] = w.randomPixel(random)
 	}

@@ -4,6 +4,8 @@
 // checks both against the direct sum. It prints a table in Markdown.
 //
 //	go run ./bench/gridding -python PYTHON -size 1024 -cell 1arcsec obs.uvfits
+//
+// With -wide and no file, it does so for a range of simulated observations.
 package main
 
 import (
@@ -44,41 +46,50 @@ type workload struct {
 // timing is one run, in seconds.
 type timing struct{ Wall, CPU float64 }
 
+// clock picks one of a run's times.
+type clock struct {
+	name    string
+	seconds func(t timing) float64
+}
+
+// median is in ms.
+func (c clock) median(times []timing) float64 {
+	var values []float64
+	for _, t := range times {
+		values = append(values, 1000*c.seconds(t))
+	}
+	slices.Sort(values)
+	return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
+}
+
 func main() {
 	log.SetFlags(0)
 	var j job
 	var cell sky.Angle
 	python := flag.String("python", "python3", "an interpreter that has ducc0")
 	cpu := flag.Bool("cpu", false, "report CPU time, not elapsed time: for a busy machine")
+	wide := flag.Bool("wide", false, "time a range of simulated observations, in place of a file")
 	flag.IntVar(&j.Size, "size", 1024, "pixels along each side; ducc0 needs an even number")
 	flag.TextVar(&cell, "cell", sky.Arcsec, "the size of a pixel")
 	flag.Float64Var(&j.Accuracy, "accuracy", gridding.DefaultAccuracy, "asked of both sides")
 	flag.IntVar(&j.Threads, "threads", runtime.GOMAXPROCS(0), "for both sides")
 	flag.IntVar(&j.Runs, "runs", 5, "the number of runs behind each median")
 	flag.Parse()
-	if flag.NArg() != 1 || min(j.Size, j.Threads, j.Runs) < 1 {
-		log.Fatal("usage: gridding [flags] FILE, with a size, threads and runs of at least 1")
+	if flag.NArg() > 1 || *wide == (flag.NArg() == 1) || min(j.Size, j.Threads, j.Runs) < 1 {
+		log.Fatal("usage: gridding [flags] FILE|-wide, with a size, threads and runs of at least 1")
 	}
 	j.Cell = float64(cell)
-	runtime.GOMAXPROCS(j.Threads)
-
-	ctx := context.Background()
-	w := newWorkload(must(uvdata.Load(ctx, flag.Arg(0), uvdata.Selection{}, nil)), sky.Grid{Width: j.Size, Height: j.Size, Cell: cell})
-	clock, seconds := "elapsed", func(t timing) float64 { return t.Wall }
+	ctx, c := context.Background(), clock{"elapsed", func(t timing) float64 { return t.Wall }}
 	if *cpu {
-		clock, seconds = "CPU", func(t timing) float64 { return t.CPU }
+		c = clock{"CPU", func(t timing) float64 { return t.CPU }}
 	}
-	median := func(times []timing) float64 {
-		var values []float64
-		for _, t := range times {
-			values = append(values, 1000*seconds(t))
-		}
-		slices.Sort(values)
-		return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
+	if *wide {
+		printWide(ctx, *python, j, c)
+		return
 	}
-
+	w := newWorkload(must(uvdata.Load(ctx, flag.Arg(0), uvdata.Selection{}, nil)), sky.Grid{Width: j.Size, Height: j.Size, Cell: cell})
 	fmt.Printf("%s: %d rows × %d channels, %d² pixels of %v, accuracy %g, %d threads, %v. Medians of %d runs, in ms of %s time.\n\n",
-		filepath.Base(flag.Arg(0)), len(w.band.Rows), len(w.band.Freq), j.Size, cell, j.Accuracy, j.Threads, simd.Active, j.Runs, clock)
+		filepath.Base(flag.Arg(0)), len(w.band.Rows), len(w.band.Freq), j.Size, cell, j.Accuracy, j.Threads, simd.Active, j.Runs, c.name)
 	fmt.Println("| Work | ducc0 | visage, planning included | visage, plan reused | Error of ducc0 | Error of visage |")
 	fmt.Println("|---|--:|--:|--:|--:|--:|")
 	var notes string
@@ -86,13 +97,13 @@ func main() {
 		peer, exact := must(runPeer(ctx, *python, j, w)), directSums(w, j.IgnoreW)
 		term := map[bool]string{false: "with w", true: "without w"}[j.IgnoreW]
 		row := func(work string, peerTimes []timing, peerError float64, times [2][]timing, ourError float64) {
-			fmt.Printf("| %s %s | %.1f |", work, term, median(peerTimes))
+			fmt.Printf("| %s %s | %.1f |", work, term, c.median(peerTimes))
 			for _, t := range times {
-				fmt.Printf(" %.1f (%.1f×) |", median(t), median(peerTimes)/median(t))
+				fmt.Printf(" %.1f (%.1f×) |", c.median(t), c.median(peerTimes)/c.median(t))
 			}
 			fmt.Printf(" %.1e | %.1e |\n", peerError, ourError)
 		}
-		ours := runVisage(ctx, j, w)
+		ours := runVisage(ctx, j, w, true)
 		row("Gridding", peer.Grid, exact.imageError(peer.dirty), ours.grid, exact.imageError(ours.dirty))
 		row("Degridding", peer.Degrid, exact.visibilityError(peer.predicted), ours.degrid, exact.visibilityError(ours.predicted))
 		notes += fmt.Sprintf("\n- The plan %s: %s.", term, ours.plan)
@@ -152,7 +163,8 @@ type result struct {
 	predicted    []complex64
 }
 
-func runVisage(ctx context.Context, j job, w workload) result {
+func runVisage(ctx context.Context, j job, w workload, reuse bool) result {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(j.Threads))
 	var r result
 	bands, options := []uvdata.Band{w.band}, gridding.Options{Accuracy: j.Accuracy, IgnoreW: j.IgnoreW}
 	grid := func(p *gridding.Plan) {
@@ -162,7 +174,9 @@ func runVisage(ctx context.Context, j job, w workload) result {
 	plan := func() *gridding.Plan { return must(gridding.NewPlan(bands, w.model.Grid, options)) }
 	r.grid[0] = measure(j.Runs, memory.Trim, func() { grid(plan()) })
 	r.degrid[0] = measure(j.Runs, memory.Trim, func() { degrid(plan()) })
-
+	if !reuse {
+		return r
+	}
 	reused := plan()
 	r.plan = reused.String()
 	r.grid[1] = measure(j.Runs, func() {}, func() { grid(reused) })

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/dsp/fourier"
 	"pgregory.net/rapid"
 
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/simd"
 	"github.com/visage/visage/internal/testenv"
 )
@@ -195,4 +196,19 @@ func TestFilterMatchesDirectSum(t *testing.T) {
 			}
 		})
 	})
+}
+
+// BenchmarkKernels counts cycles for each element of a strip. A pass stores two vectors for each.
+func BenchmarkKernels(b *testing.B) {
+	for _, n := range []int{256, 1728, 5760} {
+		plan, strip := NewPlan(n), memory.Make[float32](2*Lanes()*n)
+		testenv.Cycles(b, fmt.Sprintf("FFT of %d, an element", n), n, testenv.Work{Stores: 2 * float64(len(plan.stages))}, func() { plan.Forward(strip) })
+	}
+	elements := make([]int, 1024)
+	for i := range elements {
+		elements[i] = i
+	}
+	size := 2 * Lanes()
+	turn, from, to := NewTurn(elements, size*Lanes()), memory.Make[float32](size*len(elements)), memory.Make[float32](size*len(elements))
+	testenv.Cycles(b, "transposition, an element", len(elements), testenv.Work{Loads: float64(size) / 4}, func() { turn.ToB(to, from) })
 }

@@ -12,7 +12,7 @@ const (
 
 // LargeImage is the number of pixels from which saving an image's memory is
 // worth the time to touch it again.
-const LargeImage = 1 << 22
+const LargeImage = 1 << 20
 
 // Make returns n zero values, which start on a cache line if their size is a
 // power of two. A large array asks for huge pages, which are several times

@@ -83,3 +83,17 @@ func TestCombineMatchesTheSum(t *testing.T) {
 		}
 	})
 }
+
+// BenchmarkKernels counts cycles for each block of 16 pixels, as two vectors of AVX2.
+func BenchmarkKernels(b *testing.B) {
+	const repeats, side = 50, 64
+	values, table, corners := make([]float32, side*side), make([]float32, side*side), make([]Corner, side*side/Block)
+	for i := range corners {
+		corners[i] = Corner{X: int32(i * Block % side), Y: int32(i * Block / side)}
+	}
+	testenv.Cycles(b, "CLEAN's subtraction and search, 16 pixels", repeats*len(corners), testenv.Work{Loads: 4, Stores: 2}, func() {
+		for range repeats {
+			Subtract(values, corners, table, 0, side, 1)
+		}
+	})
+}
