@@ -17,9 +17,11 @@ type batch struct {
 	samples    int
 }
 
+// leastBatch is in samples. Only tests change it.
+var leastBatch = 1 << 21
+
 const (
-	// leastBatch is in samples, and a row counts as rowSamples of them.
-	leastBatch, rowSamples = 1 << 21, 3
+	rowSamples = 3 // a row takes as much memory as this many
 	// batchPixels pixels allow one more sample, since each batch visits its tiles anew.
 	batchPixels = 4
 )

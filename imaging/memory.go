@@ -21,13 +21,13 @@ import (
 // ErrTooLarge marks a job that does not fit in Settings.Memory.
 var ErrTooLarge = errors.New("too little memory")
 
-// What a job takes, from peaks that bench/memory measures. All but the first are bytes for each pixel.
+// What a job takes, from measured peaks. All but the first are bytes for each pixel.
 const (
 	programBytes = 60 * memory.MB
 	// typicalGridding is a plan's working memory at four cells to a beam.
 	typicalGridding = 28
 	// doubledBytes is for a PSF of twice the size, its gridding and its convolution.
-	doubledBytes = 50
+	doubledBytes = 66
 	maskBytes    = 6
 	mosaicBytes  = 24
 	subbandBytes = 40
@@ -100,15 +100,17 @@ func (d *demand) check(grid sky.Grid) error {
 	if need <= d.budget() {
 		return nil
 	}
-	advice := fmt.Sprintf("give --memory %s", strings.ReplaceAll((need+need/100).String(), " ", ""))
+	advice := fmt.Sprintf("give --memory %s", strings.ReplaceAll((need+need/50).String(), " ", ""))
 	roomy := *d // data that are not yet read may need streaming
 	roomy.cached = d.cached || d.held == 0
 	steps := sort.Search(MaxSize/MinSize, func(i int) bool { side := (i + 1) * MinSize; return roomy.total(side*side) > d.budget() })
-	if steps > 0 {
+	job := fmt.Sprintf("an image of %d × %d by %s", grid.Width, grid.Height, d.Method)
+	if steps > 0 && steps*MinSize < max(grid.Width, grid.Height) {
 		advice = fmt.Sprintf("--size %d would fit, with a larger --cell for the same field; or %s", steps*MinSize, advice)
+	} else if d.copiesData() {
+		job, advice = "this job, which holds a copy of the data,", "average the data or select fewer, or "+advice
 	}
-	return fmt.Errorf("%w: an image of %d × %d by %s needs about %v, but the budget is %v; %s",
-		ErrTooLarge, grid.Width, grid.Height, d.Method, need, d.budget(), advice)
+	return fmt.Errorf("%w: %s needs about %v, but the budget is %v; %s", ErrTooLarge, job, need, d.budget(), advice)
 }
 
 func (s Settings) hasGPU() bool {
@@ -132,22 +134,38 @@ func Load(ctx context.Context, inputs []string, selection uvdata.Selection, s Se
 			return nil, refuse(err)
 		}
 		selection.Memory.Allowance = max(1, s.budget()-d.images(grid.Len()))
+		selection.Memory.Window = gridding.StreamingMemory(grid.Len()) * 3 / 2 // more would save no time
 		selection.Memory.NoCache = selection.Memory.Allowance < gridding.StreamingMemory(grid.Len())
 	}
 	data, err := uvdata.LoadAll(ctx, inputs, selection, progress)
-	if d.cached = errors.Is(err, uvdata.ErrNoRoom); d.cached {
+	switch {
+	case errors.Is(err, uvdata.ErrNoRoom):
+		d.cached = true
 		return nil, refuse(cmp.Or(d.check(grid), err))
+	case err != nil || !s.copiesData():
+		return data, err
 	}
-	return data, err
+	if d.allowFor(data); s.Size == 0 {
+		d.Method = "dirty" // the size comes later, and the method with it
+		grid = sky.Grid{Width: MinSize, Height: MinSize}
+	}
+	if err := d.check(grid); err != nil {
+		data.Close()
+		return nil, refuse(err)
+	}
+	return data, nil
+}
+
+func (d *demand) allowFor(data *uvdata.Set) {
+	if d.held, d.cached = data.Footprint(); d.copiesData() {
+		d.held += data.CopyBytes()
+	}
 }
 
 // demand allows for the job's data, and for its plan once there is one.
 func (j *job) demand() demand {
 	d := j.settings.demand()
-	d.held, d.cached = j.data.Footprint()
-	if j.settings.copiesData() {
-		d.held += j.data.CopyBytes()
-	}
+	d.allowFor(j.data)
 	switch o := j.operator.(type) {
 	case onePointing:
 		d.gridding = float64(o.Plan().WorkingMemory()) / float64(j.Grid.Len())
@@ -162,7 +180,7 @@ func (j *job) demand() demand {
 }
 
 // copiesData reports whether a job makes a second set as large as its own, which is never cached.
-func (s Settings) copiesData() bool { return s.JoinChannels }
+func (s Settings) copiesData() bool { return s.JoinChannels || s.Selfcal || s.NoiseFloor > 0 || s.holdsOut }
 
 // afford refuses a job that cannot fit, with extra bytes for each pixel. If the
 // size is automatic, a diffusion method gives way to its baseline first.

@@ -19,6 +19,9 @@ type Memory struct {
 	Allowance Bytes
 	// TempDir holds the cache. Empty is the system's folder for temporary files.
 	TempDir string
+	// Window, unless zero, bounds how much of the cache is in memory at once, which
+	// is otherwise half the allowance.
+	Window Bytes
 	// NoCache refuses a larger set, with ErrNoRoom.
 	NoCache bool
 }
@@ -89,13 +92,14 @@ func (s *store) expect(rows, samples int) (err error) {
 	case s.NoCache:
 		return ErrNoRoom
 	default: // the other half is for what is touched while pages are shed
-		s.cache, err = memory.NewCache(s.TempDir, max(allowance-s.held, leastWindow)/2)
+		window := max(allowance-s.held, leastAllowance) / 2
+		s.cache, err = memory.NewCache(s.TempDir, min(window, cmp.Or(s.Window, window)))
 	}
 	return err
 }
 
-// leastWindow keeps a small allowance from shedding pages as fast as they come.
-const leastWindow = 100 * memory.MB
+// leastAllowance keeps pages from being shed as fast as they come.
+const leastAllowance = 100 * memory.MB
 
 func imagingBytes(rows, samples int) Bytes { return Bytes(rows)*rowBytes + Bytes(samples)*sampleBytes }
 
