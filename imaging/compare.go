@@ -98,7 +98,7 @@ func Compare(ctx context.Context, data *uvdata.Set, s Settings, contest Contest,
 	if s.Selfcal {
 		return nil, errors.New("methods are compared on the same gains: run visage image --selfcal first, and compare on its calibrated.uvfits")
 	}
-	s.Method = contest.Hungriest()
+	s.Method, s.holdsOut = contest.Hungriest(), contest.Splits > 0
 	p, err := prepare(data, s)
 	if err != nil {
 		return nil, err

@@ -180,7 +180,9 @@ func (j *job) demand() demand {
 }
 
 // copiesData reports whether a job makes a second set as large as its own, which is never cached.
-func (s Settings) copiesData() bool { return s.JoinChannels || s.Selfcal || s.NoiseFloor > 0 || s.holdsOut }
+func (s Settings) copiesData() bool {
+	return s.JoinChannels || s.Selfcal || s.NoiseFloor > 0 || s.holdsOut
+}
 
 // afford refuses a job that cannot fit, with extra bytes for each pixel. If the
 // size is automatic, a diffusion method gives way to its baseline first.
