@@ -31,7 +31,9 @@ const (
 	goodMisfit = 2
 	// The fit has this many cells to the finest fringe, and these sizes in turn
 	// until one is large enough.
-	fitCellsPerFringe, smallFit, largeFit = 6, 64, 192
+	fitCellsPerFringe, smallFit, largeFit = 6, 64, 384
+	// A search with free gains, which takes many fits, stops at this size.
+	largeSearch = 192
 )
 
 // isSparse reports whether sidelobes could pass for sources, whatever the
@@ -70,7 +72,7 @@ func (j *job) isSparse(ctx context.Context) (bool, error) {
 
 // hasWideMask reports whether the user's mask reaches beyond any compact fit. It must then do alone.
 func (j *job) hasWideMask() bool {
-	reach := largeFit / 2 / (fitCellsPerFringe * j.coverage.longest)
+	reach := float64(j.largestFit()) / 2 / (fitCellsPerFringe * j.coverage.longest)
 	for i, allowed := range j.mask {
 		if l, m := j.Grid.Cosines(i%j.Grid.Width, i/j.Grid.Width); allowed && max(math.Abs(l), math.Abs(m)) > reach {
 			return true
@@ -178,11 +180,18 @@ func (j *job) compactProblem(p *prepared) (compact.Problem, error) {
 	return compact.Problem{Observation: observation, Fringe: sky.Angle(1 / j.coverage.longest), Flux: flux}, nil
 }
 
+func (j *job) largestFit() int {
+	if j.settings.Selfcal {
+		return largeSearch
+	}
+	return largeFit
+}
+
 // fitGrids returns the grids to try, none of them wider than the job's.
 func (j *job) fitGrids() []sky.Grid {
 	cell := sky.Angle(1 / (fitCellsPerFringe * j.coverage.longest))
 	field := max(MinSize, 2*int(math.Ceil(j.radius()/float64(cell))))
-	small, large := min(field, smallFit), min(field, largeFit)
+	small, large := min(field, smallFit), min(field, j.largestFit())
 	return slices.Compact([]sky.Grid{{Width: small, Height: small, Cell: cell}, {Width: large, Height: large, Cell: cell}})
 }
 

@@ -55,10 +55,14 @@ func methodPanels(r *Result) [][]report.Panel {
 		images, models = append(images, m.Image), append(models, m.Model)
 	}
 	noise := r.Reconstructions[0].ResidualRMS
-	imageScale := report.Brightness(noise, images...)
+	faint := noise
+	if r.Confined { // a sparse array's residual is far lower than what its image can be trusted to
+		faint = max(noise, r.Final().Image.Peak()/10)
+	}
+	imageScale := report.Brightness(faint, images...)
 	// A point's whole flux is in one pixel of a model, and would leave few colours for the rest.
 	area := r.FittedBeam.Area(r.Grid.Cell)
-	modelScale := report.Brightness(noise/area, models...).UpTo(2 * r.Final().Image.Peak() / area)
+	modelScale := report.Brightness(faint/area, models...).UpTo(2 * r.Final().Image.Peak() / area)
 	var rows [][]report.Panel
 	for _, m := range r.Reconstructions {
 		fit := fmt.Sprintf("rms %s, χ² %.2f", sky.Flux(m.ResidualRMS), m.ChiSquared)
