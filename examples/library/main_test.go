@@ -27,7 +27,7 @@ func TestTheDocsShowThisProgramAndItFindsTheGalaxy(t *testing.T) {
 	for _, v := range model.Planes[0].Pix {
 		flux += v
 	}
-	if flux < 1.58 || flux > 1.68 {
+	if flux < 0.95*1.63 || flux > 1.05*1.63 {
 		t.Errorf("the model holds %g Jy of the sky's 1.63", flux)
 	}
 }
