@@ -3,7 +3,6 @@ package diffusion
 import (
 	"cmp"
 	"context"
-	"math"
 
 	"github.com/visage/visage/diffusion/internal/condition"
 	"github.com/visage/visage/internal/device"
@@ -17,8 +16,6 @@ const (
 	startShare, startFloor, startBound = 0.3, 0.5, 30
 	// averaged is the most stages, counted from the last, whose estimates make the mean.
 	averaged = 8
-	// Slack joins halfway, if the misfit near a core is then above this many times the noise.
-	tolerated = 5
 )
 
 // centre is a posterior's mean, from which its samples start.
@@ -37,7 +34,6 @@ type search struct {
 	level         *condition.Level
 	programs      [mirrors]device.Program
 	stage, stages int
-	sums          [2]device.Buffer // of the averaged stages' Mean and Loose
 	report        func(calls int)
 }
 
@@ -47,7 +43,7 @@ func (s UCoS) findCentre(ctx context.Context, p problem, report func(calls int))
 	}
 	e := &search{estimator: newEstimator(s.Device, s.Prior, p, 1), stages: s.Stages(), report: report}
 	defer e.Free()
-	e.level, e.sums = e.NewLevel(&e.Arena, 0), [2]device.Buffer{e.batch(), e.batch()}
+	e.level = e.NewLevel(&e.Arena, 0)
 	if err := e.record(); err != nil {
 		return nil, err
 	}
@@ -67,34 +63,55 @@ func (s UCoS) findCentre(ctx context.Context, p problem, report func(calls int))
 		return nil, err
 	}
 	c.first, c.last = e.NoiseLevels(c.deviation)
-	for e.stage < e.stages {
-		if err := e.run(ctx, e.stage+1, e.stages); err != nil {
+	if err := e.average(ctx); err != nil {
+		return nil, err
+	}
+	if e.Loose.Len > 0 {
+		if err := e.polish(ctx); err != nil {
 			return nil, err
 		}
+	}
+	return c, e.download(c)
+}
+
+// average takes the remaining stages, and makes their average the estimate.
+func (e *search) average(ctx context.Context) error {
+	share, sums := 1/float32(e.stages-e.stage), []device.Buffer{e.batch(), e.batch()}
+	for e.stage < e.stages {
+		if err := cmp.Or(e.Err(), e.run(ctx, e.stage+1, e.stages)); err != nil {
+			return err
+		}
 		for i, part := range e.parts() {
-			e.combine(e.sums[i], term{Gain: 1, X: e.sums[i]}, term{Gain: 1 / float32(tail), X: part})
+			e.combine(sums[i], term{Gain: 1, X: sums[i]}, term{Gain: share, X: part})
 		}
 	}
-	var failure error
-	first := func(b device.Buffer) *sky.Image {
+	for i, part := range e.parts() {
+		e.combine(part, term{Gain: 1, X: sums[i]})
+	}
+	return nil
+}
+
+// download gives c the estimate.
+func (e *search) download(c *centre) (failure error) {
+	image := func(b device.Buffer) *sky.Image {
 		images, err := e.results(b)
 		if failure = cmp.Or(failure, err); err != nil {
 			return nil
 		}
 		return images[0]
 	}
-	c.problem, c.mean = p, first(e.sums[0])
-	if p.refresh != nil {
-		c.start, c.misfit = first(e.Anchor), first(e.Misfit)
+	c.problem, c.mean = e.problem, image(e.Mean)
+	if e.refresh != nil {
+		c.start, c.misfit = image(e.Anchor), image(e.Misfit)
 	}
 	if e.Loose.Len > 0 {
-		c.loose = first(e.sums[1])
+		c.loose = image(e.Loose)
 	}
 	if failure != nil {
-		return nil, failure
+		return failure
 	}
 	c.start = c.start.Plus(-1, c.loose)
-	return c, e.Device.Download(c.deviation, e.Deviation)
+	return e.Device.Download(c.deviation, e.Deviation)
 }
 
 func (e *search) record() error {
@@ -110,6 +127,24 @@ func (e *search) parts() []device.Buffer {
 		return []device.Buffer{e.Mean}
 	}
 	return []device.Buffer{e.Mean, e.Loose}
+}
+
+// sum writes the model to dst.
+func (e *search) sum(dst device.Buffer) {
+	var terms []term
+	for _, part := range e.parts() {
+		terms = append(terms, term{Gain: 1, X: part})
+	}
+	e.combine(dst, terms...)
+}
+
+// moveAnchor takes the model's true misfit, where H is only nearly a convolution.
+func (e *search) moveAnchor(ctx context.Context) error {
+	if e.refresh == nil {
+		return nil
+	}
+	e.sum(e.Anchor)
+	return e.refreshMisfits(ctx, e.Misfit, e.Anchor, nil)
 }
 
 // begin sets the first estimate.
@@ -133,12 +168,8 @@ func (e *search) run(ctx context.Context, until, end int) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if e.refresh != nil && e.stage > 0 && e.stage%refreshInterval == 0 {
-			e.combine(e.Anchor, term{Gain: 1, X: e.Mean})
-			if e.Loose.Len > 0 {
-				e.combine(e.Anchor, term{Gain: 1, X: e.Anchor}, term{Gain: 1, X: e.Loose})
-			}
-			if err := e.refreshMisfits(ctx, e.Misfit, e.Anchor, nil); err != nil {
+		if e.stage > 0 && e.stage%refreshInterval == 0 {
+			if err := e.moveAnchor(ctx); err != nil {
 				return err
 			}
 		}
@@ -151,27 +182,4 @@ func (e *search) run(ctx context.Context, until, end int) error {
 		e.programs[e.stage%mirrors].Run()
 	}
 	return nil
-}
-
-// loosenIfNeeded tries half of the stages without slack, which costs detail
-// and leaves ripples, and adds it for the rest if the cores do not fit.
-func (e *search) loosenIfNeeded(ctx context.Context) error {
-	if err := e.run(ctx, e.stages/2, e.stages/2); err != nil {
-		return err
-	}
-	e.combine(e.z, term{Gain: 1, X: e.Anchor}, term{Gain: -1, X: e.Mean})
-	e.Normal.Apply(e.z, e.z, device.Buffer{}, e.Misfit)
-	if err := e.Device.Download(e.host, e.z); err != nil {
-		return err
-	}
-	slack, needed := e.inNoiseUnits(e.hints.slack), false
-	for i, misfit := range e.host {
-		slack[i] = min(slack[i], mostSlack)
-		needed = needed || slack[i] > 0 && math.Abs(float64(misfit)) > tolerated
-	}
-	if !needed {
-		return nil
-	}
-	e.Loosen(&e.Arena, slack)
-	return e.record()
 }

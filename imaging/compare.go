@@ -141,6 +141,7 @@ func (j *job) enter(ctx context.Context, names []string) ([]*Entry, error) {
 		}
 		alone, result := *j, start
 		alone.Result, alone.settings.Method, result.Warnings = &result, name, nil
+		alone.settings.Prior = j.settings.priorFor(name, names)
 		if err := methods[name](ctx, &alone); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}

@@ -47,7 +47,7 @@ func summedChiSquared(data *uvdata.Set, model *sky.Image, scales []float64) floa
 
 func TestCompareJudgesRunsImagesOnOneScale(t *testing.T) {
 	// So few components leave Högbom well short of the Gaussian, and the weights are wrong by 100.
-	data, s := toyData(0.05, toySource{9, 4, 0.2, 0}, toySource{-10, -8, 0.5, 10}), ddrmSettings(64, sky.Arcsec)
+	data, s := toyData(0.05, toySource{9, 4, 0.2, 0}, toySource{-10, -8, 0.5, 10}), samplerSettings("ddrm", 64, sky.Arcsec)
 	s.Niter, s.Steps = 100, 10
 	for i := range data.Bands[1].Weight {
 		data.Bands[1].Weight[i] *= 100
@@ -77,7 +77,7 @@ func TestCompareShowsARejectedImageAsSuch(t *testing.T) {
 	// This prior takes the sky to be bright everywhere.
 	prior := unet.File{Model: *unet.NewModel(unet.Architecture{Widths: []int{16}, Blocks: []int{1}}, 1)}
 	copy(prior.Weights[len(prior.Weights)-16:], slices.Repeat([]float32{-30, 0, 50, 0}, 4))
-	data, s := toyData(0.03, toySource{flux: 0.1}), ddrmSettings(64, sky.Arcsec)
+	data, s := toyData(0.03, toySource{flux: 0.1}), samplerSettings("ddrm", 64, sky.Arcsec)
 	s.Prior = filepath.Join(t.TempDir(), "prior")
 	if err := atomicfile.Write(s.Prior, false, prior.Write); err != nil {
 		t.Fatal(err)

@@ -11,28 +11,38 @@ import (
 // correction widens a method's samples until their intervals hold the truth as
 // often as they claim. docs/errors.md says how each was fitted.
 type correction struct {
-	// Each sample's departure from the mean grows by the factor pixels, and the
-	// flux of that departure by flux.
-	pixels, flux float64
+	// Each sample's departure from the mean grows by a factor that goes from
+	// faint, on blank sky, to bright. The flux of that departure grows by flux.
+	faint, bright, flux float64
 }
+
+// halfway is the brightness, over the noise, at which the factor is midway.
+const halfway = 10
 
 func (c correction) times(factor float64) correction {
-	return correction{c.pixels * factor, c.flux * factor}
+	return correction{c.faint * factor, c.bright * factor, c.flux * factor}
 }
 
-// apply returns the widened posterior. A pixel takes a share of its sample's
-// extra flux in proportion to its own departure.
-func (c correction) apply(p posterior) posterior {
+// apply returns the widened posterior, given the convolution with the beam and
+// the noise of an image. A pixel takes a share of its sample's extra flux in
+// proportion to its own departure.
+func (c correction) apply(p posterior, convolve func(*sky.Image) *sky.Image, noise float64) posterior {
 	mean, widened := p.model(), posterior{mean: p.mean, samples: make([]*sky.Image, len(p.samples))}
+	factors := convolve(mean).Pix
+	for i, v := range factors {
+		height := float64(v) / max(halfway*noise, math.SmallestNonzeroFloat32)
+		factors[i] = float32(c.bright + (c.faint-c.bright)/(1+height*height))
+	}
 	parallel.For(len(p.samples), func(_, n int) {
 		off := p.samples[n].Plus(-1, mean)
-		var size float64
-		for _, v := range off.Pix {
-			size += math.Abs(float64(v))
+		wanted, size := c.flux*float64(clean.Flux(off)), 0.0
+		for i := range off.Pix {
+			off.Pix[i] *= factors[i]
+			size += math.Abs(float64(off.Pix[i]))
 		}
-		extra := (c.flux - c.pixels) * float64(clean.Flux(off)) / max(size, math.SmallestNonzeroFloat32)
+		extra := (wanted - float64(clean.Flux(off))) / max(size, math.SmallestNonzeroFloat32)
 		for i, v := range off.Pix {
-			off.Pix[i] = mean.Pix[i] + float32(c.pixels*float64(v)+extra*math.Abs(float64(v)))
+			off.Pix[i] = mean.Pix[i] + v + float32(extra*math.Abs(float64(v)))
 		}
 		widened.samples[n] = off
 	})

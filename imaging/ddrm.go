@@ -9,7 +9,7 @@ import (
 
 func init() {
 	registerSampler(sampler{
-		name: "ddrm", load: diffusion.LoadPrior, correction: correction{1, 1},
+		name: "ddrm", load: diffusion.LoadPrior, correction: correction{faint: 2, bright: 2.2, flux: 3},
 		draw: func(ctx context.Context, s diffusion.Sampler, data diffusion.Data, n int, yield func(*sky.Image)) (*sky.Image, error) {
 			return nil, s.Sample(ctx, data, n, yield)
 		},

@@ -83,7 +83,7 @@ func newMaskInstrument(e Experiment) (*maskInstrument, error) {
 		if !isDiffusion(method) {
 			continue
 		}
-		if m.priors[method], err = diffusionMethods[method].load(e.Settings.Prior); err != nil {
+		if m.priors[method], err = diffusionMethods[method].load(e.Settings.priorFor(method, e.Methods)); err != nil {
 			m.close()
 			return nil, err
 		}
@@ -135,7 +135,7 @@ func (o maskObservation) sample(ctx context.Context, t Trial) (sampled, error) {
 	if err != nil {
 		return sampled{}, err
 	}
-	p = m.correction.apply(p)
+	p = m.correction.apply(p, o.restorer.Convolve, o.dirtyNoise())
 	r := &Reconstruction{Model: p.model()}
 	p.describe(r, o.restorer.Convolve)
 	return sampled{r, o.restorer.Convolve, max(o.dirtyNoise(), exactNoise)}, nil

@@ -32,12 +32,13 @@ func (a arrayInstrument) observe(ctx context.Context, truth *sky.Image, number i
 	}
 	s := a.Settings
 	s.Size, s.Cell, s.Samples, s.Mask, s.Seed = truth.Width, observed.Truth.Cell, a.Samples, "", simulation.Seed
-	return arrayObservation{observed, s, noise, 1 / simulation.PeakOverNoise}, nil
+	return arrayObservation{observed, s, a.Methods, noise, 1 / simulation.PeakOverNoise}, nil
 }
 
 type arrayObservation struct {
 	*simulate.Observation
 	settings Settings
+	methods  []string
 	// The noise over the natural dirty peak: as asked, and as the weights have it.
 	noise, weighted float64
 }
@@ -45,6 +46,7 @@ type arrayObservation struct {
 func (o arrayObservation) sample(ctx context.Context, t Trial) (sampled, error) {
 	s := o.settings
 	s.Method, s.Weight, s.Steps, s.Schedule = t.Method, t.Weight, t.Steps, t.Schedule
+	s.Prior = s.priorFor(t.Method, o.methods)
 	j, err := newJob(ctx, o.Data, s, nil)
 	if err != nil {
 		return sampled{}, err

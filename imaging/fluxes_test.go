@@ -21,7 +21,7 @@ func regionFile(t *testing.T, text string) string {
 }
 
 func TestRegionsHaveTheFluxAndTheErrorOfTheSavedSamples(t *testing.T) {
-	data, s := toyData(0.05, toySource{12, 0, 0.2, 0}, toySource{-10, -10, 0.5, 6}), ddrmSettings(64, sky.Arcsec)
+	data, s := toyData(0.05, toySource{12, 0, 0.2, 0}, toySource{-10, -10, 0.5, 6}), samplerSettings("ddrm", 64, sky.Arcsec)
 	// 12″ east of RA 150° at Dec 53° is 12/3600/cos 53° further.
 	s.Samples, s.SaveSamples, s.Region = 3, true, regionFile(t, `fk5; circle(150.005539,53,6") # text={East}
 image; box(43,23,21,21)

@@ -21,6 +21,10 @@ func Run(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progres
 	if s.IsCube() {
 		return nil, errors.New("these settings ask for a cube, which PlanCube makes")
 	}
+	denoiser := s.Method == "ucos" && methodOfPrior(s.Prior) == "ddrm"
+	if denoiser {
+		s.Method = "ddrm"
+	}
 	deconvolve, ok := methods[s.Method]
 	if !ok {
 		return nil, fmt.Errorf("the method %q is not built into this program", s.Method)
@@ -37,6 +41,9 @@ func Run(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progres
 	}
 	if j.settings.Method != s.Method { // for want of memory
 		deconvolve = methods[j.settings.Method]
+	}
+	if denoiser {
+		j.warn("%s is a denoiser, so the method is ddrm; train one with --conditional for ucos", s.Prior)
 	}
 	regions, err := j.readRegions()
 	if err != nil {

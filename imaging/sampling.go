@@ -89,7 +89,7 @@ func (m sampler) run(ctx context.Context, j *job) error {
 	} else if err != nil {
 		return err
 	}
-	r, err := j.addPosterior(ctx, m.name, m.correction.times(excess).apply(j.aligned(p)), started)
+	r, err := j.addPosterior(ctx, m.name, m.correction.times(excess).apply(j.aligned(p), j.convolve, baseline.ResidualRMS), started)
 	if err != nil {
 		return err
 	}

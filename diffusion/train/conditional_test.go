@@ -50,24 +50,38 @@ func TestRandomNoiseHasTheCovarianceOfH(t *testing.T) {
 	}
 }
 
-func TestConditionalTrainingLowersTheValidationError(t *testing.T) {
-	for name, only := range map[string]*Observation{"any coverage": nil, "one coverage": oneCoverage(1)} {
-		prior, err := diffusion.LoadPrior(diffusion.BuiltIn)
-		if err != nil {
-			t.Fatal(err)
-		}
-		r := quickConditional(80)
-		r.Rate = 5e-4
-		s, err := Start(r, prior)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if err := Run(t.Context(), cpu.New(), s, images(), Options{For: only}); err != nil {
-			t.Fatal(err)
-		}
-		if first, last := s.History[0].Validation, s.History[len(s.History)-1].Validation; !(last < 0.85*first) {
-			t.Errorf("%s: the error went from %.3f to %.3f", name, first, last)
-		}
+// validationErrors trains a conditional network from a built-in prior.
+func validationErrors(t *testing.T, load func(string) (*unet.File, error), r Recipe, only *Observation) (first, last float64) {
+	t.Helper()
+	prior, err := load(diffusion.BuiltIn)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := Start(r, prior)
+	if err == nil {
+		err = Run(t.Context(), cpu.New(), s, images(), Options{For: only})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s.History[0].Validation, s.History[len(s.History)-1].Validation
+}
+
+func TestTrainingForOneCoverageLowersTheError(t *testing.T) {
+	r := quickConditional(40)
+	r.Rate = 5e-4
+	if first, last := validationErrors(t, diffusion.LoadPrior, r, oneCoverage(1)); !(last < 0.85*first) {
+		t.Errorf("the error went from %.3f to %.3f", first, last)
+	}
+}
+
+// This fails if the episodes no longer show a network what the built-in one learnt from.
+func TestTheBuiltInNetworkSolvesEpisodes(t *testing.T) {
+	r := quickConditional(0)
+	r.Crop, r.Batch = 32, examinedScenes
+	trained, _ := validationErrors(t, diffusion.LoadConditional, r, nil)
+	if untrained, _ := validationErrors(t, diffusion.LoadPrior, r, nil); !(trained < 0.6*untrained) {
+		t.Errorf("the error is %.3f, and %.3f for a denoiser", trained, untrained)
 	}
 }
 

@@ -36,12 +36,22 @@ func download(t *testing.T, d device.Device, b device.Buffer) []float32 {
 	return values
 }
 
+// guidance is a different image for each guide, and a base that is not z.
+func guidance(arena *device.Arena, z []float32) (g Guidance) {
+	shifted := func(n int) device.Buffer { return arena.From(slices.Concat(z[n:], z[:n])) }
+	for i := range g.Guides {
+		g.Guides[i] = shifted(7 * i)
+	}
+	g.Base = shifted(1)
+	return g
+}
+
 func denoise(t *testing.T, d device.Device, m *Model, s device.Shape, z []float32) (mean, deviation []float32) {
 	t.Helper()
 	arena := &device.Arena{Device: d}
 	defer arena.Free()
 	meanBuffer, deviationBuffer := arena.Floats(s.Len()), arena.Floats(s.Len())
-	run := m.Denoiser(arena, s, meanBuffer, deviationBuffer, arena.From(z))
+	run := m.Estimator(arena, s, meanBuffer, deviationBuffer, arena.From(z), guidance(arena, z))
 	if err := arena.Err(); err != nil {
 		t.Fatal(err)
 	}
@@ -56,6 +66,7 @@ func gradient(t *testing.T, d device.Device, m *Model, s device.Shape, clean, no
 	lesson := Lesson{
 		Shape: s, Noisy: arena.From(noisy), Clean: arena.From(clean),
 		Weights: arena.From(m.Weights), Gradient: arena.Floats(len(m.Weights)), Loss: arena.Floats(s.Batch),
+		Guidance: guidance(arena, noisy), Mean: arena.Floats(s.Len()), Deviation: arena.Floats(s.Len()),
 	}
 	run, err := m.Backpropagation(arena, lesson)
 	if err != nil || arena.Err() != nil {
@@ -67,15 +78,22 @@ func gradient(t *testing.T, d device.Device, m *Model, s device.Shape, clean, no
 }
 
 func TestGradientsMatchFiniteDifferences(t *testing.T) {
+	checkGradients(t, small)
+	conditional := small
+	conditional.Conditional = true
+	checkGradients(t, conditional)
+}
+
+func checkGradients(t *testing.T, a Architecture) {
 	testenv.EachLevel(t, func(t *testing.T) {
-		d, m, s := cpu.New(), NewModel(small, 3), device.Shape{Batch: 2, Height: 16, Width: 24}
+		d, m, s := cpu.New(), NewModel(a, 3), device.Shape{Batch: 2, Height: 16, Width: 24}
 		clean, noisy := scene(s)
 		analytic := gradient(t, d, m, s, clean, noisy)
 
 		// The deviation learns the present errors, which it takes as constants.
 		present, _ := denoise(t, d, m, s, noisy)
 		objective := func(weights []float32) (sum float64) {
-			mean, deviation := denoise(t, d, &Model{Architecture: small, Weights: weights}, s, noisy)
+			mean, deviation := denoise(t, d, &Model{Architecture: a, Weights: weights}, s, noisy)
 			for i := range mean {
 				if e := math.Abs(float64(mean[i] - clean[i])); e <= 4 {
 					sum += e * e
@@ -88,7 +106,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 			return sum
 		}
 
-		for _, l := range small.layers() {
+		for _, l := range a.layers() {
 			for part, span := range map[string][2]int{"weights": {l.offset, l.offset + l.Weights()}, "bias": {l.offset + l.Weights(), l.end()}} {
 				var norm float64
 				for _, g := range analytic[span[0]:span[1]] {

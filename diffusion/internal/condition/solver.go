@@ -14,7 +14,8 @@ type term = device.Term
 // Solver moves a batch of images towards the data. With S a diagonal, the move
 // (H + S⁻²)⁻¹ρ is S·U, where (SHS + 1)U = Sρ.
 type Solver struct {
-	U device.Buffer
+	U          device.Buffer
+	Iterations int
 
 	device                    device.Device
 	batch                     int
@@ -28,7 +29,7 @@ type Solver struct {
 // NewSolver allocates a solver for batches of shape s.
 func NewSolver(a *device.Arena, s device.Shape) *Solver {
 	return &Solver{
-		device: a.Device, batch: s.Batch,
+		device: a.Device, batch: s.Batch, Iterations: iterations,
 		U: a.Floats(s.Len()), residual: a.Floats(s.Len()), direction: a.Floats(s.Len()), bent: a.Floats(s.Len()),
 		norms: [2]device.Buffer{a.Floats(s.Batch), a.Floats(s.Batch)}, curvature: a.Floats(s.Batch),
 	}
@@ -40,12 +41,12 @@ func (s *Solver) Solve(normal device.Filter, spread, misfit device.Buffer) {
 	d.Combine(s.residual, s.batch, term{Gain: 1, X: misfit, Y: spread})
 	d.Combine(s.direction, s.batch, term{Gain: 1, X: s.residual})
 	d.Dot(before, s.residual, s.residual)
-	for i := range iterations {
+	for i := range s.Iterations {
 		normal.Apply(s.bent, s.direction, spread, s.direction)
 		d.Dot(s.curvature, s.direction, s.bent)
 		advance := []term{{Gain: 1, Num: before, Den: s.curvature, X: s.direction}, {Gain: 1, X: s.U}}
 		d.Combine(s.U, s.batch, advance[:min(i+1, 2)]...) // U starts from zero
-		if i == iterations-1 {
+		if i == s.Iterations-1 {
 			return
 		}
 		d.Combine(s.residual, s.batch, term{Gain: 1, X: s.residual}, term{Gain: -1, Num: before, Den: s.curvature, X: s.bent})

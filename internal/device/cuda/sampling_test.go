@@ -16,11 +16,13 @@ import (
 
 func TestSamplingAgreesWithCPU(t *testing.T) {
 	gpu := cuda.OpenForTest(t)
-	prior, err := diffusion.LoadPrior(diffusion.BuiltIn)
-	if err != nil {
-		t.Fatal(err)
+	for _, load := range []func(string) (*unet.File, error){diffusion.LoadPrior, diffusion.LoadConditional} {
+		prior, err := load(diffusion.BuiltIn)
+		if err != nil {
+			t.Fatal(err)
+		}
+		compareSampling(t, gpu, &prior.Model)
 	}
-	compareSampling(t, gpu, &prior.Model)
 }
 
 // compareSampling draws from the same seed on both devices, for generated
@@ -43,7 +45,14 @@ func compareSampling(t *testing.T, gpu device.Device, prior *unet.Model) {
 		draw := func(d device.Device) (pixels []float32) {
 			sampler := diffusion.Sampler{Prior: prior, Device: d, Steps: 20, Schedule: diffusion.Geometric, Seed: scene}
 			data := &diffusion.Gridded{Mask: mask, Image: observed, Noise: noise, Peak: 1}
-			if err := sampler.Sample(t.Context(), data, samples, func(m *sky.Image) { pixels = append(pixels, m.Pix...) }); err != nil {
+			keep := func(m *sky.Image) { pixels = append(pixels, m.Pix...) }
+			var err error
+			if prior.Conditional {
+				_, err = diffusion.UCoS(sampler).Sample(t.Context(), data, samples, keep)
+			} else {
+				err = sampler.Sample(t.Context(), data, samples, keep)
+			}
+			if err != nil {
 				t.Fatal(err)
 			}
 			return pixels

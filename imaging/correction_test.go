@@ -1,0 +1,29 @@
+package imaging
+
+import (
+	"math"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/visage/visage/clean"
+	"github.com/visage/visage/sky"
+)
+
+func TestACorrectionScalesTheFluxOfEachDeparture(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		draw := func(name string) *sky.Image {
+			return &sky.Image{Grid: sky.Grid{Width: 3, Height: 2}, Pix: rapid.SliceOfN(rapid.Float32Range(0, 10), 6, 6).Draw(t, name)}
+		}
+		p := posterior{mean: draw("mean"), samples: []*sky.Image{draw("sample")}}
+		c := correction{faint: rapid.Float64Range(1, 3).Draw(t, "faint"), bright: rapid.Float64Range(1, 3).Draw(t, "bright"), flux: rapid.Float64Range(1, 3).Draw(t, "flux")}
+		before, after := p.samples[0].Plus(-1, p.mean), c.apply(p, (*sky.Image).Clone, 0.5).samples[0].Plus(-1, p.mean)
+		if got, want := float64(clean.Flux(after)), c.flux*float64(clean.Flux(before)); math.Abs(got-want) > 1e-4 {
+			t.Fatalf("the departure's flux is %g, want %g", got, want)
+		}
+		c.flux = c.faint // and with so much noise, each pixel is faint
+		if off := c.apply(p, (*sky.Image).Clone, 1e9).samples[0].Plus(-1, p.mean).Plus(float32(-c.faint), before); off.Peak() > 1e-4 {
+			t.Fatalf("a pixel is off by %g", off.Peak())
+		}
+	})
+}
