@@ -61,24 +61,31 @@ func surveyNames(inputs []string) ([]string, error) {
 	}
 	var a, b int
 	for try := range 2 * deepest {
-		names, seen := make([]string, len(inputs)), map[string]int{}
-		for b = 0; b < len(inputs); b++ {
-			last := slices.Clone(paths[b][max(0, len(paths[b])-1-try/2):])
+		names := make([]string, len(inputs))
+		for i, path := range paths {
+			last := slices.Clone(path[max(0, len(path)-1-try/2):])
 			if try%2 == 0 {
 				last[len(last)-1] = stem(last[len(last)-1])
 			}
-			names[b] = strings.Join(last, "-")
-			var taken bool
-			if a, taken = seen[strings.ToLower(names[b])]; taken {
-				break
-			}
-			seen[strings.ToLower(names[b])] = b
+			names[i] = strings.Join(last, "-")
 		}
-		if b == len(inputs) {
+		if a, b = firstAlike(names); a == b {
 			return names, nil
 		}
 	}
 	return nil, fmt.Errorf("%s and %s would have the same products: give each input once, under a name of its own", inputs[a], inputs[b])
+}
+
+// firstAlike returns the places of two names that differ at most in case, or 0 and 0.
+func firstAlike(names []string) (a, b int) {
+	seen := map[string]int{}
+	for b, name := range names {
+		if a, taken := seen[strings.ToLower(name)]; taken {
+			return a, b
+		}
+		seen[strings.ToLower(name)] = b
+	}
+	return 0, 0
 }
 
 func stem(name string) string {
