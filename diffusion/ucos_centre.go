@@ -9,7 +9,7 @@ import (
 	"github.com/visage/visage/sky"
 )
 
-// docs/diffusion.md says how these constants were chosen.
+// docs/ucos.md says how these constants were chosen.
 const (
 	// A start is taken to be off by startShare of each pixel, plus startFloor
 	// times the floor, and never by more than startBound times the floor.
