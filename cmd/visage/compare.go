@@ -34,7 +34,7 @@ Each method runs again without a fifth of the baselines, and is judged on those.
 visage prints a table, and writes PREFIX-compare.json and PREFIX-compare.html,
 a page with the images and residuals side by side.`,
 		Example: `  visage compare obs.uvfits -o out/m87
-  visage compare obs.uvfits -o out/test --methods multiscale,ddrm --truth sky.fits`,
+  visage compare obs.uvfits -o out/test --methods multiscale,ucos --truth sky.fits`,
 		RunE: func(cmd *cobra.Command, inputs []string) error { return runCompare(cmd, inputs, flags) },
 	}
 	addOutputFlags(cmd, "prefix of the files to write, such as out/m87")
