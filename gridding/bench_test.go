@@ -77,7 +77,7 @@ func BenchmarkKernels(b *testing.B) {
 		p := must(NewPlan(bands, grid, Options{IgnoreW: ignoreW}))
 		t, g, sources := new(p.newTileWork()), &p.groups[0], p.sources(vis, weights)
 		runs := slices.MaxFunc(g.jobs[0], func(a, b job) int { return len(a.runs) - len(b.runs) }).runs
-		n, _ := p.take(t, p.aim, runs, sources)
+		n := p.take(t, p.aim, new(runs), sources)
 		cycles := func(name string, work testenv.Work, call func()) {
 			testenv.Cycles(b, name, repeats*n, work, func() {
 				for range repeats {
@@ -93,7 +93,7 @@ func BenchmarkKernels(b *testing.B) {
 			cycles(fmt.Sprintf("flat spread of %d², a sample", support), testenv.Work{Stores: s * vectors}, func() { p.spreadFlat[support](t.tile, t.taps, &t.uv[0][0], n) })
 			continue
 		}
-		cycles("place and fetch, a sample", testenv.Work{Stores: 3}, func() { p.take(t, p.load, runs, sources) })
+		cycles("place and fetch, a sample", testenv.Work{Stores: 3}, func() { p.take(t, p.load, new(runs), sources) })
 		polynomials := float64((support+1)/2*(tapTerms-1)*2)/float64(p.lanes) + float64(p.w.terms)
 		cycles("taps and w-weights, a sample", testenv.Work{Multiplies: polynomials}, func() { p.prepare(t, g, n) })
 		cycles(fmt.Sprintf("spread of %d², a sample", support), testenv.Work{Stores: s * s}, func() { p.spread[support](t.tile, t.weights, t.taps, t.uv[:n]) })

@@ -60,8 +60,9 @@ func (p *Plan) spreadFlatJob(t *tileWork, j job, patch []float32, sources []sour
 	}
 	for runs := j.runs; len(runs) > 0; {
 		clear(t.tile[:p.patchRows()*flatRow])
-		for n, summed := 0, 0; summed < flushSamples && len(runs) > 0; summed += n {
-			n, runs = p.take(t, p.load, runs, sources)
+		for summed := 0; summed < flushSamples && len(runs) > 0; {
+			n := p.take(t, p.load, &runs, sources)
+			summed += n
 			p.flatTaps(t.taps, &t.uv[0][0], n, p.tapTable, p.kernel.support)
 			p.spreadFlat[p.kernel.support](t.tile, t.taps, &t.uv[0][0], n)
 		}
@@ -71,8 +72,8 @@ func (p *Plan) spreadFlatJob(t *tileWork, j job, patch []float32, sources []sour
 
 func (p *Plan) gatherFlatJob(t *tileWork, j job, patch []float32, sources []source) {
 	p.unfold(t.tile, patch, &t.offsets, p.patchRows(), p.lanes)
-	for n, runs := 0, j.runs; len(runs) > 0; {
-		n, runs = p.take(t, p.aim, runs, sources)
+	for runs := j.runs; len(runs) > 0; {
+		n := p.take(t, p.aim, &runs, sources)
 		p.flatTaps(t.taps, &t.uv[0][0], n, p.tapTable, p.kernel.support)
 		p.gatherFlat[p.kernel.support](t.tile, t.taps, &t.uv[0][0], n)
 	}

@@ -136,9 +136,9 @@ func (t *cutter) cut(c chunk) {
 		}
 		for r := range rows {
 			row, mirrored := keys[r*c.channels:][:c.channels], t.frame.mirrors(&rows[r])
-			for first, end := 0, 0; first < len(row); first = end {
-				key, most := row[first], row[:min(len(row), first+longestRun)]
-				for end = first + 1; end < len(most) && most[end] == key; {
+			for first := 0; first < len(row); {
+				key, end, most := row[first], first+1, row[:min(len(row), first+longestRun)]
+				for end < len(most) && most[end] == key {
 					end++
 				}
 				if key != dropped {
@@ -148,6 +148,7 @@ func (t *cutter) cut(c chunk) {
 					t.next[tile]++
 					t.samples += end - first
 				}
+				first = end
 			}
 		}
 	}

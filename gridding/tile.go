@@ -62,11 +62,11 @@ func (l *layout) newTileWork() tileWork {
 	}
 }
 
-// take fills the block from the first runs, and returns the number of its
-// samples and the other runs.
-func (p *Plan) take(t *tileWork, with takeFunc, runs []run, sources []source) (n int, rest []run) {
-	n, used := with(&t.uv[0][0], &runs[0].row, len(runs), &sources[0].channels, &p.frame.perMetreHz[0])
-	return n, runs[used:]
+// take moves the first runs to the block, and returns the number of their samples.
+func (p *Plan) take(t *tileWork, with takeFunc, runs *[]run, sources []source) int {
+	n, used := with(&t.uv[0][0], &(*runs)[0].row, len(*runs), &sources[0].channels, &p.frame.perMetreHz[0])
+	*runs = (*runs)[used:]
+	return n
 }
 
 // prepare evaluates the windows and plane weights of a block.
@@ -90,8 +90,9 @@ func (p *Plan) spreadJob(t *tileWork, g *group, j job, patch []float32, sources 
 			tile = t.total
 		}
 		clear(tile)
-		for n, summed := 0, 0; summed < flushSamples && len(runs) > 0; summed += n {
-			n, runs = p.take(t, p.load, runs, sources)
+		for summed := 0; summed < flushSamples && len(runs) > 0; {
+			n := p.take(t, p.load, &runs, sources)
+			summed += n
 			p.prepare(t, g, n)
 			p.expand(t.weights, t.values[:n])
 			p.spread[p.kernel.support](tile, t.weights, t.taps, t.uv[:n])
@@ -113,8 +114,8 @@ func (p *Plan) gatherJob(t *tileWork, g *group, j job, patch []float32, sources 
 		clear(patch[len(g.steps)*p.planeSize():])
 	}
 	p.tileToPatch.ToA(t.tile, patch)
-	for n, runs := 0, j.runs; len(runs) > 0; {
-		n, runs = p.take(t, p.aim, runs, sources)
+	for runs := j.runs; len(runs) > 0; {
+		n := p.take(t, p.aim, &runs, sources)
 		p.prepare(t, g, n)
 		p.gather[p.kernel.support](t.tile, t.sums, t.taps, t.uv[:n])
 		p.contract(t.targets[:n], t.values[:n], t.sums, t.weights)

@@ -16,6 +16,7 @@ func (w Work) limit() float64 { return max(w.Multiplies/2, w.Adds/2, w.Loads/2, 
 // Cycles reports the cycles that a kernel takes for each unit, beside its limit.
 // It takes the best of many short calls, so other programs barely disturb it.
 func Cycles(b *testing.B, name string, units int, each Work, call func()) {
+	b.Helper()
 	b.Run(name, func(b *testing.B) {
 		best, clock := time.Duration(math.MaxInt64), time.Duration(math.MaxInt64)
 		for b.Loop() {
