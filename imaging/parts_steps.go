@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"math"
 	"path"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/visage/visage/clean"
 	"github.com/visage/visage/gridding"
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/sky"
 )
 
@@ -120,6 +122,10 @@ func (j *job) keep(name string, s step) error {
 	k := j.keeper
 	if !k.isKeeping() {
 		return nil
+	}
+	if j.Grid.Len() >= memory.LargeImage { // encoding takes several times an image's memory
+		memory.Trim()
+		defer debug.FreeOSMemory()
 	}
 	s.Witness = k.witness
 	err := k.folder.Save(path.Join(k.scope, name), s)
