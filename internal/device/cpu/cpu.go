@@ -16,7 +16,7 @@ import (
 type processor struct {
 	kernels
 	level     simd.Level
-	available int // float32 values that Alloc may still hand out
+	available int // float32 values that Alloc may still hand out: Go cannot recover from an allocation that fails
 	workers   []*worker
 	shared    scratch
 	recording *program // nil unless Record is running
@@ -24,7 +24,7 @@ type processor struct {
 
 // New returns a device that uses the kernels of simd.Active.
 func New() device.Device {
-	return &processor{kernels: levels[simd.Active], level: simd.Active, available: memoryBytes() / 4}
+	return &processor{kernels: levels[simd.Active], level: simd.Active, available: int(memory.DefaultBudget() / 4)}
 }
 
 func (p *processor) Name() string {
