@@ -21,7 +21,7 @@ func TrainingObservation(ctx context.Context, data *uvdata.Set, s Settings, prog
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
-	j, err := newJob(ctx, data, s, progress)
+	j, err := startJob(ctx, data, s, progress) // averaging and a noise floor change the weights
 	if err != nil {
 		return nil, err
 	}
