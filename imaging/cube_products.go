@@ -1,6 +1,7 @@
 package imaging
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -178,8 +179,18 @@ func (a *assembly) header(product string, stokes []uvdata.Product) (fits.CubeSha
 	for _, parameter := range stokes {
 		shape.Stokes = append(shape.Stokes, int(parameter))
 	}
-	meta.History = slices.Concat([]string{productStamp(product)}, meta.History, []string{"imaged by: " + c.planeSettings(0).Method})
+	meta.History = slices.Concat([]string{productStamp(product)}, meta.History, []string{"imaged by: " + strings.Join(a.methods(), ", ")})
 	return shape, meta
+}
+
+// methods lists those whose images were kept, which may differ from plane to plane.
+func (a *assembly) methods() (names []string) {
+	for _, p := range a.planes {
+		if name := cmp.Or(p.Summary.Final().Method, "dirty"); p.hasData() && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // isRestored tells the products that carry the restoring beam from those with the fitted one.
