@@ -28,31 +28,55 @@ const (
 	focusShare, lopsided = 0.5, 1.6
 )
 
-// isIncoherent reports whether the closure phases show a bright source that
-// the dirty image lacks. Noise and faint sources show in neither.
-func (j *job) isIncoherent(ctx context.Context) (bool, error) {
+// focus says where the source lies that the closure phases show.
+type focus int
+
+const (
+	inImage      focus = iota // or there is none: noise and faint sources show in neither
+	outsideImage              // the phases are calibrated, and place it elsewhere
+	nowhere                   // the phases are not calibrated
+)
+
+func (j *job) findFocus(ctx context.Context) (focus, error) {
 	if inFocus(j.Dirty, math.Inf(1)) {
-		return false, nil
+		return inImage, nil
 	}
 	flux := closureFlux(j.data)
 	if flux == 0 || inFocus(j.Dirty, flux) {
-		return false, nil
+		return inImage, nil
 	}
 	natural, err := j.operator.Reweighted(gridding.Weighting{})
 	if err != nil {
-		return false, err
+		return nowhere, err
 	}
 	dirty, err := natural.Dirty(ctx)
 	if err != nil || inFocus(dirty, flux) {
-		return false, err
+		return inImage, err
 	}
-	if j.settings.Size == 0 {
-		return true, nil
+	if j.settings.Size != 0 { // an automatic size holds all the emission around it
+		limit, _ := j.coverage.fieldLimit(j.data)
+		if extent, err := j.findEmission(ctx, limit); err != nil || extent >= j.radius() {
+			return outsideImage, err
+		}
 	}
-	// The source may lie outside the image that the user chose.
-	limit, _ := j.coverage.fieldLimit(j.data)
-	extent, err := j.findEmission(ctx, limit)
-	return err == nil && extent < j.radius(), err
+	if j.data.IsShifted() {
+		return j.focusAtPointing(ctx)
+	}
+	return nowhere, nil
+}
+
+// focusAtPointing looks where the dishes pointed, which a look around a shifted image may not reach.
+func (j *job) focusAtPointing(ctx context.Context) (focus, error) {
+	grid := sky.Grid{Width: minAutoSize, Height: minAutoSize, Cell: j.coverage.cell()}
+	there := &job{Result: &Result{Choice: Choice{Grid: grid}}, data: j.lookedAt().Unshifted(), settings: lookSettings, coverage: j.coverage}
+	there.settings.Size = grid.Width
+	if err := there.makeDirty(ctx); err != nil {
+		return nowhere, err
+	}
+	if found, err := there.findFocus(ctx); found == nowhere || err != nil {
+		return nowhere, err
+	}
+	return outsideImage, nil
 }
 
 func inFocus(dirty *sky.Image, flux float64) bool {

@@ -44,8 +44,7 @@ func (j *job) findEmission(ctx context.Context, limit float64) (extent float64, 
 	const stage = "choosing the size"
 	j.progress.Report(stage, 0, 1)
 	defer j.progress.Report(stage, 1, 1)
-	skip := uint64(j.coverage.samples/lookSamples + 1)
-	data := selectRows(j.data, func(r int, _ uvdata.Row) bool { return scramble(r)%skip == 0 })
+	data := j.lookedAt()
 	weight := keepShorter(data, math.Inf(1))
 	finest := 1 / (lookCellsPerFringe * j.coverage.longest)
 	for size, radius, searched := firstLookSize, firstLookSize*finest/2, 0.0; searched < limit; size, radius = wideLookSize, radius*lookZoom {
@@ -65,6 +64,12 @@ func (j *job) findEmission(ctx context.Context, limit float64) (extent float64, 
 		searched = radius
 	}
 	return extent, nil
+}
+
+// lookedAt returns a copy of as many of the job's rows as a look takes.
+func (j *job) lookedAt() *uvdata.Set {
+	skip := uint64(j.coverage.samples/lookSamples + 1)
+	return selectRows(j.data, func(r int, _ uvdata.Row) bool { return scramble(r)%skip == 0 })
 }
 
 // scramble hashes a row's index, so that skipping rows skips no baseline whole.

@@ -43,7 +43,7 @@ func startJob(ctx context.Context, input *uvdata.Set, s Settings, progress sky.P
 		return nil, err
 	}
 	if s.Selfcal {
-		return j.selfCalibrate(ctx, p)
+		return j.selfCalibrate(ctx, p, s)
 	}
 	return j, j.vet(ctx, p)
 }
@@ -127,7 +127,7 @@ func (j *job) vet(ctx context.Context, p *prepared) error {
 	if sparse {
 		return j.confine(ctx, p)
 	}
-	if incoherent, err := j.isIncoherent(ctx); !incoherent {
+	if found, err := j.findFocus(ctx); found != nowhere || err != nil {
 		return err
 	}
 	return fmt.Errorf("%w: the closure phases show a bright source, and the dirty image none. %s", ErrIncoherent, selfcalAdvice)

@@ -30,7 +30,11 @@ const (
 	mostUnexplained = 0.05
 )
 
-var errTooFaint = errors.New("selfcal: the source is too faint to solve gains on, and solving on noise would make a false one: leave out --selfcal")
+var (
+	errTooFaint      = errors.New("selfcal: the source is too faint to solve gains on, and solving on noise would make a false one: leave out --selfcal")
+	errSourceOutside = errors.New("selfcal: the bright emission lies outside the image, and gains would move it inside: " +
+		"run it without --size and --shift, and then image its calibrated.uvfits with them")
+)
 
 // calibrator holds the state of self-calibration.
 type calibrator struct {
@@ -44,7 +48,7 @@ type calibrator struct {
 }
 
 // selfCalibrate returns a job, which may be on another grid, of the calibrated data.
-func (j *job) selfCalibrate(ctx context.Context, p *prepared) (*job, error) {
+func (j *job) selfCalibrate(ctx context.Context, p *prepared, asked Settings) (*job, error) {
 	if j.Grid.Cell > 2*j.coverage.cell() {
 		return nil, fmt.Errorf("selfcal needs a model of every baseline, and the cell is too large for the longest: use %s or less, or --uv-range", j.coverage.cell())
 	}
@@ -58,7 +62,7 @@ func (j *job) selfCalibrate(ctx context.Context, p *prepared) (*job, error) {
 	if err == nil && sparse {
 		err = c.calibrateSparse(ctx, j)
 	} else if err == nil {
-		j, err = c.calibrateDense(ctx, j)
+		j, err = c.calibrateDense(ctx, j, asked)
 	}
 	if err != nil {
 		return nil, err
@@ -72,16 +76,19 @@ func (j *job) selfCalibrate(ctx context.Context, p *prepared) (*job, error) {
 }
 
 // calibrateDense alternates CLEAN with phases, and then with amplitudes too.
-// Incoherent data start from a point at the centre.
-func (c *calibrator) calibrateDense(ctx context.Context, j *job) (*job, error) {
+// Incoherent data start from a point at the centre. A new grid gets the settings
+// that were asked for, and not the method that memory left to the first.
+func (c *calibrator) calibrateDense(ctx context.Context, j *job, asked Settings) (*job, error) {
 	c.skyModel, c.dense = newSkyModel(j.data, c.prepared.variance), true
 	j.sky = c.skyModel
-	incoherent, err := j.isIncoherent(ctx)
+	found, err := j.findFocus(ctx)
 	if err != nil {
 		return nil, err
+	} else if found == outsideImage && !c.prepared.wandering {
+		return nil, errSourceOutside
 	}
 	model := sky.NewImage(j.Grid)
-	if c.coherent = !incoherent && !c.prepared.wandering; c.coherent {
+	if c.coherent = found == inImage && !c.prepared.wandering; c.coherent {
 		if model, err = j.selfcalModel(ctx); err != nil {
 			return nil, err
 		}
@@ -94,7 +101,7 @@ func (c *calibrator) calibrateDense(ctx context.Context, j *job) (*job, error) {
 		return nil, err
 	}
 	if j.settings.Size == 0 { // emission that the errors hid may show now
-		if j, err = newJob(ctx, j.data, j.settings, nil); err != nil {
+		if j, err = newJob(ctx, j.data, asked, nil); err != nil {
 			return nil, err
 		}
 		j.sky = c.skyModel

@@ -14,7 +14,8 @@ import (
 // SelfCalibration is what self-calibration found.
 type SelfCalibration struct {
 	// Data are the input's, divided by the gains: not averaged, with no noise
-	// floor, and with their extended flux.
+	// floor, with their extended flux, and with any shift undone, since a file
+	// would not say where the dishes pointed.
 	Data *uvdata.Set
 	// Gains are in order of band, time and station. For a diffusion method they
 	// are those of the posterior mean.
@@ -70,7 +71,7 @@ func (j *job) finishCalibration(ctx context.Context) error {
 		table[i].AmplitudeStd, table[i].PhaseStd = math.Sqrt(table[i].AmplitudeStd), math.Sqrt(table[i].PhaseStd)
 	}
 	j.Calibration = &SelfCalibration{
-		Data: gains.Apply(c.prepared.input), Gains: table, Centred: !c.coherent,
+		Data: gains.Apply(c.prepared.input).Unshifted(), Gains: table, Centred: !c.coherent,
 		PhaseInterval: c.options.Interval, AmplitudeInterval: max(c.options.Interval, c.options.AmplitudeInterval),
 	}
 	return nil

@@ -51,6 +51,35 @@ func isFrame(word string) bool {
 	return ok
 }
 
+// IsShifted reports whether the set is of one pointing, and has another phase centre.
+func (s *Set) IsShifted() bool {
+	pointings := s.Pointings()
+	return len(pointings) == 1 && pointings[0].Centre != s.Field.Centre
+}
+
+// Unshifted returns a copy of a shifted set with its phase centre back where the
+// dishes pointed. Any other set it returns as it is.
+func (s *Set) Unshifted() *Set {
+	if !s.IsShifted() {
+		return s
+	}
+	out := *s
+	out.Field, out.Bands, out.cache = *s.Pointings()[0], slices.Clone(s.Bands), nil
+	for b := range out.Bands {
+		band := &out.Bands[b]
+		if band.Vis, band.Pointing = slices.Clone(band.Vis), &s.Field; b > 0 && band.SharesRows(&s.Bands[b-1]) {
+			band.Rows = out.Bands[b-1].Rows
+		} else {
+			band.Rows = slices.Clone(band.Rows)
+		}
+	}
+	rephase(out.Bands, out.Field.Centre)
+	for b := range out.Bands {
+		out.Bands[b].Pointing = nil
+	}
+	return &out
+}
+
 // rephase moves the phases and the uvw of bands from their pointings to a centre, in place.
 func rephase(bands []Band, centre sky.Direction) {
 	for b := range bands {
