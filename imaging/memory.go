@@ -185,7 +185,8 @@ func (s Settings) copiesData() bool {
 }
 
 // afford refuses a job that cannot fit, with extra bytes for each pixel. If the
-// size is automatic, a diffusion method gives way to its baseline first.
+// size is automatic, a diffusion method gives way to its baseline first, unless
+// its samples are asked for or stored.
 func (j *job) afford(extra float64) error {
 	if j.settings.Method == "" { // a quick look, which is small
 		return nil
@@ -195,7 +196,7 @@ func (j *job) afford(extra float64) error {
 		d.extra += extra
 	}
 	err := d.check(j.Grid)
-	if err == nil || !d.Diffusion() || d.Size != 0 || !d.forRun || j.Dirty != nil {
+	if err == nil || !d.Diffusion() || d.Size != 0 || !d.forRun || d.needsSamples || j.Dirty != nil {
 		return err
 	}
 	if d.Method = "multiscale"; d.check(j.Grid) != nil {

@@ -17,6 +17,15 @@ const meanName = "mean"
 
 func sampleName(number int) string { return fmt.Sprintf("sample-%04d", number+1) }
 
+// holdsSamples reports whether p, which may be nil, has samples or is to get a share of them.
+func (p *Parts) holdsSamples() bool {
+	if p == nil || p.Order.Unit() != bySample {
+		return false
+	}
+	status, _ := p.Status("") // only other units can fail
+	return p.isShard() || len(status.Missing) < status.Total
+}
+
 // drawMissing returns the posterior, and draws only the samples that are not
 // stored. A shard draws its share of those, and returns ErrShardDone.
 func (j *job) drawMissing(ctx context.Context, weights []float32, draw drawFunc) (posterior, error) {

@@ -34,7 +34,7 @@ func Run(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progres
 	if s.cube.signed && s.Method == "iuwt" {
 		deconvolve = signed(deconvolve)
 	}
-	s.forRun = true
+	s.forRun, s.needsSamples = true, s.SaveSamples || parts.holdsSamples()
 	j, err := startJob(ctx, data, s, progress)
 	if err != nil {
 		return nil, err

@@ -66,10 +66,11 @@ type Settings struct {
 	Memory  uvdata.Bytes `mapstructure:"memory" zero:"auto" help:"most memory to use, such as 8GB; data beyond it are cached on disk"`
 	TempDir string       `mapstructure:"temp-dir" zero:"auto" help:"folder for that cache"`
 
-	forRun   bool   // the job is Run's own, and not one that another starts
-	holdsOut bool   // it is a comparison that splits the data
-	parts    *Parts // see With
-	cube     inCube // set for the job of a cube's plane
+	forRun       bool   // the job is Run's own, and not one that another starts
+	needsSamples bool   // CLEAN's image may not stand in for want of memory
+	holdsOut     bool   // it is a comparison that splits the data
+	parts        *Parts // see With
+	cube         inCube // set for the job of a cube's plane
 }
 
 // Limits on Settings, set above what users bring.

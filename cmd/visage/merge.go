@@ -1,15 +1,20 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/visage/visage/imaging"
+	"github.com/visage/visage/internal/options"
 )
 
 func init() { register(newMergeCommand) }
+
+// mergeKeys are the settings that a merge may change, since it may run on another machine.
+var mergeKeys = []string{"memory", "temp-dir"}
 
 func newMergeCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -26,12 +31,16 @@ The parts record the inputs and the settings. The inputs must still be there.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return runMerge(cmd, args[0]) },
 	}
 	cmd.Flags().Bool("overwrite", false, "replace existing outputs")
+	addOptionFlags(cmd, new(imaging.DefaultSettings()), mergeKeys...)
 	return cmd
 }
 
 func runMerge(cmd *cobra.Command, prefix string) error {
 	stored, err := imaging.ReadStoredJob(prefix)
 	if err != nil {
+		return err
+	}
+	if err := applyMergeFlags(cmd, &stored.Settings); err != nil {
 		return err
 	}
 	// If the folder is gone, the project has moved, and the user is in its new place.
@@ -52,4 +61,17 @@ func runMerge(cmd *cobra.Command, prefix string) error {
 		return err
 	}
 	return j.finish(cmd, parts)
+}
+
+func applyMergeFlags(cmd *cobra.Command, s *imaging.Settings) (err error) {
+	given := map[string]any{}
+	for _, key := range mergeKeys {
+		if flag := cmd.Flag(key); flag.Changed {
+			given[key] = flag.Value.String()
+		}
+	}
+	if err = options.Apply(s, given); err == nil && given["temp-dir"] != nil && s.TempDir != "" {
+		s.TempDir, err = filepath.Abs(s.TempDir) // the merge moves to the job's folder
+	}
+	return cmp.Or(err, s.Validate())
 }

@@ -180,3 +180,15 @@ func TestEveryCommandHasAnExampleAndShellsComplete(t *testing.T) {
 		}
 	}
 }
+
+func TestTooLittleMemoryCostsNoShardsTheirSamples(t *testing.T) {
+	inFolderWithGalaxy(t, "g.uvfits")
+	flags := strings.Fields("--cell=3arcsec --uv-range=<4km --samples=2 --steps=2 --device=cpu -q")
+	const enoughForCLEAN = "--memory=74MB"
+	wantFailure(t, execute(t, imageArgs("g.uvfits", "saved", flags, enoughForCLEAN, "--save-samples")...), "too little memory")
+	succeed(t, execute(t, imageArgs("g.uvfits", "clean", flags, enoughForCLEAN)...), execute(t, imageArgs("g.uvfits", "split", flags, "--shard=1/1")...))
+	wantFailure(t, execute(t, "merge", "split", enoughForCLEAN), "too little memory")
+	wantFailure(t, execute(t, imageArgs("g.uvfits", "split", flags, enoughForCLEAN)...), "too little memory")
+	succeed(t, execute(t, "merge", "split", "--memory=1GB", "-q"))
+	onlyMatch(t, "split-image-std.fits")
+}
