@@ -66,7 +66,7 @@ func (s UCoS) findCentre(ctx context.Context, p problem, report func(calls int))
 	if err := e.average(ctx); err != nil {
 		return nil, err
 	}
-	if e.Loose.Len > 0 {
+	if e.start != nil {
 		if err := e.polish(ctx); err != nil {
 			return nil, err
 		}

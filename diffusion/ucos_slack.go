@@ -12,7 +12,9 @@ import (
 const (
 	// Slack is used while the misfit near a core is above tolerated times the noise.
 	tolerated = 5
-	// After the network's last stage, slack gets up to polishes long solves.
+	// toleratedRMS is the same for the misfit's rms over the image.
+	toleratedRMS = 1.2
+	// After the network's last stage, a model that misses gets up to polishes long solves.
 	polishes, polishIterations = 3, 40
 )
 
@@ -25,18 +27,20 @@ func (e *search) slack() []float32 {
 	return slack
 }
 
-// coresMiss leaves the estimate's misfit in z, and reports whether it is too large where there is slack.
-func (e *search) coresMiss(slack []float32) (bool, error) {
+// miss leaves the estimate's misfit in z. It reports whether that is too large
+// at a pixel with slack, and whether it is over the whole image.
+func (e *search) miss(slack []float32) (cores, whole bool, err error) {
 	e.sum(e.z)
 	e.combine(e.z, term{Gain: 1, X: e.Anchor}, term{Gain: -1, X: e.z})
 	e.Normal.Apply(e.z, e.z, device.Buffer{}, e.Misfit)
-	err := e.Device.Download(e.host, e.z)
+	e.combine(e.z, term{Gain: 1, X: e.z, Y: e.Observed})
+	err = e.Device.Download(e.host, e.z)
+	var squares float64
 	for i, misfit := range e.host {
-		if slack[i] > 0 && math.Abs(float64(misfit)) > tolerated {
-			return true, err
-		}
+		cores = cores || slack[i] > 0 && math.Abs(float64(misfit)) > tolerated
+		squares += float64(misfit) * float64(misfit)
 	}
-	return false, err
+	return cores, squares > toleratedRMS*toleratedRMS*float64(e.grid.Len()), err
 }
 
 // loosenIfNeeded tries half of the stages without slack, which costs detail
@@ -46,7 +50,7 @@ func (e *search) loosenIfNeeded(ctx context.Context) error {
 		return err
 	}
 	slack := e.slack()
-	if needed, err := e.coresMiss(slack); err != nil || !needed {
+	if cores, _, err := e.miss(slack); err != nil || !cores {
 		return err
 	}
 	e.Loosen(&e.Arena, slack)
@@ -63,21 +67,35 @@ func (e *search) loosenIfNeeded(ctx context.Context) error {
 	return nil
 }
 
-// polish lets the loose part alone take up what the network's own errors leave
-// of the misfit at the brightest cores.
+// polish lets the loose part take up what the network's own errors leave of the
+// misfit: at the brightest cores, and under coverage so sparse that a few modes
+// are known far better than any pixel.
 func (e *search) polish(ctx context.Context) error {
 	slack := e.slack()
-	spread, solver := e.From(slack), condition.NewSolver(&e.Arena, e.shape)
-	if err := e.Err(); err != nil {
-		return err
-	}
-	solver.Iterations = polishIterations
+	var solver *condition.Solver
 	for range polishes {
 		if err := cmp.Or(ctx.Err(), e.moveAnchor(ctx)); err != nil {
 			return err
 		}
-		if needed, err := e.coresMiss(slack); err != nil || !needed {
+		cores, whole, err := e.miss(slack)
+		if cores = cores && e.Loose.Len > 0; err != nil || !cores && !whole {
 			return err
+		}
+		if solver == nil {
+			solver = condition.NewSolver(&e.Arena, e.shape)
+			solver.Iterations = polishIterations
+		}
+		if e.Loose.Len == 0 {
+			e.Loose = e.batch()
+		}
+		if err := e.Err(); err != nil {
+			return err
+		}
+		spread := e.mean // free between stages
+		if cores {
+			e.Device.Upload(spread, slack)
+		} else {
+			e.combine(spread, term{Gain: 1, X: e.Deviation})
 		}
 		solver.Solve(e.Normal, spread, e.z)
 		e.combine(e.Loose, term{Gain: 1, X: e.Loose}, term{Gain: 1, X: solver.U, Y: spread})
