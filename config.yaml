@@ -219,6 +219,7 @@ presets:
         S303, S304, S305, S306, S307, S308, S309, W201, W202, W205, W206, W207, W208, W209, W210]
   eht-2017:
     about: EHT as in April 2017
+    method: ddrm # fits so sparse an array more closely than ucos
     alias: eht
     <<: &eht-recipe
       size: 128
@@ -240,6 +241,7 @@ presets:
       stations: [PV, SMT, SMA, LMT, ALMA, SPT, APEX, JCMT]
   eht-2025:
     about: EHT with the four more sites planned for 2025
+    method: ddrm # fits so sparse an array more closely than ucos
     <<: *eht-recipe
     simulate:
       <<: *eht

@@ -1,7 +1,7 @@
 // Command selfcal prints the tables of docs/selfcal.md: the M87* ring from the
 // EHT's files, known skies with spoilt gains, and VLA and VLBA data.
 //
-//	go run ./bench/selfcal [-methods hogbom,multiscale,iuwt,ddrm] [-tables rings,skies,arrays]
+//	go run ./bench/selfcal [-methods hogbom,multiscale,iuwt,ddrm,ucos] [-tables rings,skies,arrays]
 package main
 
 import (
@@ -26,7 +26,7 @@ import (
 
 var (
 	folder  = flag.String("data", "../shared/data/uvfits", "folder of the observations")
-	methods = flag.String("methods", imaging.DefaultSettings().Method, "methods for the EHT's tables")
+	methods = flag.String("methods", "ddrm", "methods for the EHT's tables")
 	tables  = flag.String("tables", "rings,skies,arrays", "tables to print")
 	files   = flag.String("files", "SR1_M87_*netcal*", "the EHT's files")
 	set     = flag.String("set", "", "settings to change, such as 'samples=4 robust=0'")
