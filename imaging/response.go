@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/visage/visage/clean"
 	"github.com/visage/visage/gridding"
@@ -150,17 +151,24 @@ func responseOf(o operator, limit float64) *Response {
 func (j *job) findResponse() error {
 	limit := j.settings.PrimaryBeamLimit
 	if j.Response = responseOf(j.operator, limit); j.Response != nil {
-		mask, covered := make([]bool, j.Grid.Len()), false
-		for i, response := range j.Response.Pix {
-			mask[i] = response > 0 && (j.mask == nil || j.mask[i])
-			covered = covered || mask[i]
-		}
-		if j.mask = mask; !covered {
-			return fmt.Errorf("mask %s: it lies outside every primary beam; check its coordinates", j.settings.Mask)
-		}
 		j.checkResponse()
 	} else if !j.settings.forRun { // Run draws it last, so that it takes no memory meanwhile
 		return j.drawBeam()
+	}
+	return j.maskBeyondMosaic()
+}
+
+// maskBeyondMosaic narrows the job's mask to where a mosaic has a response.
+func (j *job) maskBeyondMosaic() error {
+	if !j.Response.ofMosaic() {
+		return nil
+	}
+	seen := make([]bool, j.Grid.Len())
+	for i, response := range j.Response.Pix {
+		seen[i] = response > 0 && (j.mask == nil || j.mask[i])
+	}
+	if j.mask = seen; !slices.Contains(seen, true) {
+		return fmt.Errorf("mask %s: it lies outside every primary beam; check its coordinates", j.settings.Mask)
 	}
 	return nil
 }

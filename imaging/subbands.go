@@ -86,17 +86,7 @@ func (j *job) joinSubbands(ctx context.Context) (err error) {
 		response := j.meanOfParts(func(p *job) *sky.Image { return p.Response.Image })
 		j.Response = &Response{Image: response, Limit: first.Limit, Mosaic: slices.ContainsFunc(j.parts, func(p *job) bool { return p.Response.Mosaic })}
 	}
-	if j.Response.ofMosaic() {
-		seen := make([]bool, j.Grid.Len())
-		for i, response := range j.Response.Pix {
-			seen[i] = response > 0 && (j.mask == nil || j.mask[i])
-		}
-		j.mask = seen
-	}
-	if j.mask != nil && !slices.Contains(j.mask, true) {
-		return fmt.Errorf("mask %s: it lies outside every primary beam; check its coordinates", j.settings.Mask)
-	}
-	return nil
+	return j.maskBeyondMosaic()
 }
 
 func (s Settings) subbandAxis(channels []uvdata.Channel) (uvdata.Axis, error) {
