@@ -11,6 +11,7 @@ import (
 	"github.com/visage/visage/diffusion/unet"
 	"github.com/visage/visage/internal/atomicfile"
 	"github.com/visage/visage/internal/memory"
+	"github.com/visage/visage/internal/mosaictest"
 	"github.com/visage/visage/internal/vlbitest"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
@@ -108,5 +109,16 @@ func TestACubeNamesTheMethodOfEachStokesParameter(t *testing.T) {
 	within(t, "V", source.in(image.Planes[1]), -0.2, 0.03)
 	if !slices.Contains(image.History, "imaged by: ucos, multiscale") {
 		t.Errorf("the history is %q", image.History)
+	}
+}
+
+func TestUCoSFindsTheFluxesOfAJoinedMosaic(t *testing.T) {
+	sources := []mosaictest.Source{{Jy: 1}, {Offset: mosaictest.Offset{East: 9, North: -6}, Jy: 0.6}}
+	o, s := mosaictest.ALMA(sources...), samplerSettings("ucos", 64, sky.Arcsec/2)
+	o.Noise, s.JoinChannels, s.ChannelsOut, s.Steps = 0.1, true, 3, 4
+	r := mustSample(t, observe(t, o), s)
+	for _, source := range sources {
+		peak := valueAt(r.Response.Correct(r.Final().Image), sky.Angle(source.East)*sky.Arcsec, sky.Angle(source.North)*sky.Arcsec)
+		within(t, "the corrected peak", peak, source.Jy, 0.01)
 	}
 }
