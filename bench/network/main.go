@@ -91,7 +91,7 @@ func compare(ctx context.Context, s settings, model *unet.Model, w workload) err
 	var times [2][]float64
 	for len(times[0]) < s.runs {
 		for i, side := range sides {
-			time.Sleep(50 * time.Millisecond) // until the other side's threads stop spinning
+			time.Sleep(300 * time.Millisecond) // OpenMP keeps a core spinning for 200 ms after its last work
 			for k := range 1 + min(turn, s.runs-len(times[i])) {
 				t, err := side()
 				if err != nil {
