@@ -25,6 +25,8 @@ const (
 	// poorResidual is the ratio to CLEAN's residual, or to the noise if that is
 	// higher, at which a diffusion method's image is rejected.
 	poorResidual = 1.5
+	// heavyHoles is the share of the flux from which holes mislead a credulous method.
+	heavyHoles = 0.05
 )
 
 // sampler is what tells one diffusion method from another.
@@ -61,6 +63,15 @@ func (m sampler) run(ctx context.Context, j *job) error {
 	data, holes, err := j.samplerData(ctx, baseline.Model, prior.Tie != nil)
 	if err != nil {
 		return err
+	}
+	if m.credulous && s.forRun && diffusion.IsBuiltIn(s.Prior) && holes != nil && -clean.Flux(holes) > heavyHoles*clean.Flux(data.Start) {
+		// Around holes lie shallower dips, which it would lift with a false plateau.
+		j.warn("CLEAN found deep negative emission, from absorption, missing short baselines or errors of calibration, "+
+			"so the method is ddrm: %s would add diffuse flux to cancel it", m.name)
+		m = diffusionMethods["ddrm"]
+		if prior, err = m.load(s.Prior); err != nil {
+			return err
+		}
 	}
 	if m.credulous || j.Grid.Len() > diffusion.WholeSide*diffusion.WholeSide {
 		data.Support = skipBlankSky(data.Support, baseline.Model, data.Residual)

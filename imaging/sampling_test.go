@@ -88,6 +88,9 @@ func TestSamplingKeepsAbsorption(t *testing.T) {
 	eachSampler(t, func(t *testing.T, method string) {
 		data := toyData(0.03, toySource{east: 20, north: 10, flux: 0.15, fwhm: 6}, toySource{east: -15, north: -22, flux: -0.02, fwhm: 3})
 		sampled := mustSample(t, data, samplerSettings(method, 90, sky.Arcsec)).Final()
+		if sampled.Method != "ddrm" {
+			t.Errorf("a sky with a hole is imaged by %s", sampled.Method)
+		}
 		within(t, "the total flux", float64(sampled.Flux), 0.13, 0.01)
 		within(t, "χ²", sampled.ChiSquared, 1, 0.02)
 	})
