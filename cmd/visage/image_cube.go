@@ -70,6 +70,11 @@ func runCube(cmd *cobra.Command, inputs []string, selection uvdata.Selection, se
 	if err := cube.ImagePlanes(cmd.Context(), planes, folder, progress); err != nil {
 		return err
 	}
+	return writeCube(cmd, cube, folder, prefix, progress, finish)
+}
+
+// writeCube assembles the planes in a folder, ends the progress display, and reports.
+func writeCube(cmd *cobra.Command, cube *imaging.Cube, folder, prefix string, progress sky.Progress, finish func()) error {
 	progress.Report("writing", 0, 1)
 	summary, err := cube.Assemble(cmd.Context(), folder, prefix, overwriteFlag(cmd))
 	if err != nil {

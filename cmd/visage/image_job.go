@@ -149,13 +149,7 @@ func (j imageJob) cube(cmd *cobra.Command, parts *imaging.Parts) error {
 	if err != nil {
 		return err
 	}
-	progress.Report("writing", 0, 1)
-	summary, err := cube.Assemble(cmd.Context(), folder, j.prefix, overwriteFlag(cmd))
-	if err != nil {
-		return err
-	}
-	finish()
-	return printCube(cmd, cube, summary, j.prefix)
+	return writeCube(cmd, cube, folder, j.prefix, progress, finish)
 }
 
 func (j imageJob) survey(cmd *cobra.Command, parts *imaging.Parts) error {
