@@ -41,7 +41,7 @@ func (a *archive) add(name, source string, mode fs.FileMode) error {
 // addManual adds the docs, what they link to, and the README's observation.
 func (a *archive) addManual(ctx context.Context) error {
 	names, err := output(ctx, nil, "git", "ls-files", "README.md", "LICENSE", "CHANGELOG.md", "config.yaml", "docs",
-		"diffusion/weights/README.md", "testdata/README.md", "testdata/galaxy.*")
+		"diffusion/weights/README.md", "examples/plugin", "testdata/README.md", "testdata/galaxy.*")
 	for _, name := range names {
 		err = errors.Join(err, a.add(name, name, 0o644))
 	}
