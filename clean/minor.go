@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/visage/visage/clean/internal/kernel"
+	"github.com/visage/visage/internal/ints"
 	"github.com/visage/visage/internal/parallel"
 )
 
@@ -37,7 +38,7 @@ type candidates struct {
 }
 
 func (s *scale) squares() (columns, rows int) {
-	return ceilDiv(s.residual.width, s.tileSide()), ceilDiv(s.residual.height, s.tileSide())
+	return ints.CeilDiv(s.residual.width, s.tileSide()), ints.CeilDiv(s.residual.height, s.tileSide())
 }
 
 func gather(scales []*scale, floor float32) *candidates {

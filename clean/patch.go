@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/visage/visage/clean/internal/kernel"
+	"github.com/visage/visage/internal/ints"
 	"github.com/visage/visage/sky"
 )
 
@@ -68,7 +69,7 @@ func (p *patches) between(source, target int) *patch {
 
 func newPatch(psf *sky.Image, source, target *scale, reach int) *patch {
 	pixels := reach*min(source.step, target.step) + int(2*(source.fwhm+target.fwhm))
-	p := &patch{reach: ceilDiv(pixels, target.step), phases: min(maxPhases, max(1, target.step/source.step))}
+	p := &patch{reach: ints.CeilDiv(pixels, target.step), phases: min(maxPhases, max(1, target.step/source.step))}
 	p.half = min(p.reach+target.tileSide(), max(target.residual.stride, target.residual.height)) + 1
 	side := 2*p.half + 1
 

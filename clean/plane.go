@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/visage/visage/clean/internal/kernel"
+	"github.com/visage/visage/internal/ints"
 	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
@@ -33,7 +34,7 @@ func newPlane(width, height int) plane {
 
 // emptyPlane is newPlane without the cells.
 func emptyPlane(width, height int) plane {
-	return plane{width: width, height: height, stride: ceilDiv(width, kernel.Block) * kernel.Block}
+	return plane{width: width, height: height, stride: ints.RoundUp(width, kernel.Block)}
 }
 
 func (p plane) len() int { return p.stride * p.height }
@@ -45,7 +46,7 @@ func eachPart(n int, body func(lo, hi int)) {
 
 // mapParts returns, in order, a result for each part of some pixels, which starts at lo.
 func mapParts[T any](pix []float32, result func(lo int, part []float32) T) []T {
-	results := make([]T, ceilDiv(len(pix), pixelsPerTask))
+	results := make([]T, ints.CeilDiv(len(pix), pixelsPerTask))
 	eachPart(len(pix), func(lo, hi int) { results[lo/pixelsPerTask] = result(lo, pix[lo:hi]) })
 	return results
 }
@@ -147,7 +148,7 @@ func expand(fine, coarse plane, sigma float64, on lattice) {
 	parallel.Chunks(fine.height, rowsPerTask, func(_, first, last int) {
 		for y := first; y < last; y++ {
 			top := y - on.y - radius
-			for j := ceilDiv(max(0, top), on.step); j < coarse.height && j*on.step < top+len(weights); j++ {
+			for j := ints.CeilDiv(max(0, top), on.step); j < coarse.height && j*on.step < top+len(weights); j++ {
 				if filled[j] {
 					kernel.Combine(fine.row(y), rows.row(j), weights[j*on.step-top:][:1], 0)
 				}
@@ -174,5 +175,3 @@ func eachFilled(row []float32, visit func(i int)) {
 func isZero(block *[kernel.Block]float32) bool {
 	return *(*[kernel.Block]uint32)(unsafe.Pointer(block)) == [kernel.Block]uint32{}
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }

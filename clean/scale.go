@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/visage/visage/clean/internal/kernel"
+	"github.com/visage/visage/internal/ints"
 	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/sky"
 )
@@ -86,7 +87,7 @@ func AutoScales(grid sky.Grid, psf *sky.Image) []float64 {
 // the response at the centre. If it is high, the PSF is too small for that scale.
 func OuterSidelobe(psf *sky.Image, fwhm float64) float64 {
 	step := max(1, int(fwhm/2))
-	smoothed := newPlane(ceilDiv(psf.Width, step), ceilDiv(psf.Height, step))
+	smoothed := newPlane(ints.CeilDiv(psf.Width, step), ints.CeilDiv(psf.Height, step))
 	reduce(smoothed, planeOf(psf), math.Sqrt2*fwhm/fwhmPerSigma, lattice{step: step})
 	for y := smoothed.height / 4; y < smoothed.height-smoothed.height/4; y++ {
 		clear(smoothed.row(y)[smoothed.width/4 : smoothed.width-smoothed.width/4])
@@ -121,8 +122,8 @@ func newScales(grid sky.Grid, psf *sky.Image, widths []float64, mask []bool) []*
 		for float64(2*s.step*cellsPerFWHM) <= fwhm {
 			s.step *= 2
 		}
-		s.residual = emptyPlane(ceilDiv(grid.Width, s.step), ceilDiv(grid.Height, s.step))
-		s.used = make([]uint64, ceilDiv(s.residual.len(), 64))
+		s.residual = emptyPlane(ints.CeilDiv(grid.Width, s.step), ints.CeilDiv(grid.Height, s.step))
+		s.used = make([]uint64, ints.CeilDiv(s.residual.len(), 64))
 		if len(scales) > 0 { // the narrowest must reach emission at the edge
 			s.border = int(fwhm/float64(s.step) + 0.5)
 		}

@@ -4,6 +4,7 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"github.com/visage/visage/internal/ints"
 	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
@@ -50,7 +51,7 @@ func (d *deconvolver) convolve(image *sky.Image) {
 func (d *deconvolver) pause(result *JointResult) {
 	step := d.expectedStep()
 	if d.expected.pix == nil {
-		d.expected = newPlane(ceilDiv(d.residual.Width, step), ceilDiv(d.residual.Height, step))
+		d.expected = newPlane(ints.CeilDiv(d.residual.Width, step), ints.CeilDiv(d.residual.Height, step))
 	}
 	parallel.Chunks(d.expected.height, rowsPerTask, func(_, lo, hi int) {
 		for y := lo; y < hi; y++ {

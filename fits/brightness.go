@@ -24,7 +24,7 @@ var (
 // milliarcsecond, and kelvin of Rayleigh-Jeans brightness temperature. smoothed
 // says that the image is in a unit that implies a beam.
 func (c *Cube) FluxPerPixel() (factor float64, smoothed bool, err error) {
-	const boltzmann, light, jansky = 1.380649e-23, 299792458.0, 1e-26
+	const boltzmann, jansky = 1.380649e-23, 1e-26
 	unit, cell := unitMarks.Replace(c.Unit), c.Planes[0].Cell
 	match := fluxPer.FindStringSubmatch(unit)
 	switch {
@@ -34,7 +34,7 @@ func (c *Cube) FluxPerPixel() (factor float64, smoothed bool, err error) {
 		if !(c.Frequency > 1) || cell == 0 { // 1 Hz is what writers put for none
 			return 0, false, errors.New("it is in kelvin, but lacks a frequency or a cell size; convert it to Jy/pixel")
 		}
-		return 2 * boltzmann * math.Pow(c.Frequency/light*float64(cell), 2) / jansky, c.Beam.Major > 0, nil
+		return 2 * boltzmann * math.Pow(c.Frequency/sky.SpeedOfLight*float64(cell), 2) / jansky, c.Beam.Major > 0, nil
 	case match == nil:
 		return 0, false, fmt.Errorf("its unit is %q; convert it to Jy/pixel or Jy/beam", c.Unit)
 	}

@@ -46,7 +46,7 @@ func (h *Header) meta() Meta {
 			hertz := cmp.Or(map[string]float64{"KHZ": 1e3, "MHZ": 1e6, "GHZ": 1e9}[axis.Unit], 1)
 			meta.Frequency, meta.Bandwidth = axis.At(0)*hertz, axis.Step*hertz
 		} else if axis.Type == "VRAD" {
-			light := speedOfLight / cmp.Or(map[string]float64{"KM/S": 1e3, "KM S-1": 1e3}[axis.Unit], 1)
+			light := sky.SpeedOfLight / cmp.Or(map[string]float64{"KM/S": 1e3, "KM S-1": 1e3}[axis.Unit], 1)
 			meta.Frequency, meta.Bandwidth = meta.RestFrequency*(1-axis.At(0)/light), -meta.RestFrequency*axis.Step/light
 		}
 	}

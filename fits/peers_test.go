@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -61,7 +60,7 @@ func (w *written) checkSource(t *testing.T, reader string, ra, dec float64) {
 
 func runScript(t *testing.T, result any, module, script string, args ...string) {
 	t.Helper()
-	out := fitstest.Run(t, testenv.Python(t, module), append([]string{filepath.Join("testdata", script)}, args...)...)
+	out := testenv.Run(t, testenv.Python(t, module), append([]string{filepath.Join("testdata", script)}, args...)...)
 	if result != nil {
 		if err := json.Unmarshal(bytes.ReplaceAll(out, []byte("NaN"), []byte("null")), result); err != nil {
 			t.Fatalf("%v in %s", err, out)
@@ -78,7 +77,7 @@ func TestFitsverifyFindsNothing(t *testing.T) {
 		}
 		paths = append(paths, fitstest.Save(t, out.Bytes()))
 	}
-	report := fitstest.Run(t, testenv.Program(t, "fitsverify"), paths...)
+	report := testenv.Run(t, testenv.Program(t, "fitsverify"), paths...)
 	if bytes.Count(report, []byte("found 0 warning(s) and 0 error(s)")) != len(paths) {
 		t.Errorf("%s", report)
 	}
@@ -117,19 +116,11 @@ foreach key {BMAJ BMIN BPA} {puts [$frame get fits header keyword $key]}
 
 func TestDS9OpensOurImages(t *testing.T) {
 	examples, _ := writeExamples(t)
-	// These preferences keep DS9 from serving or calling other programs.
-	t.Setenv("HOME", t.TempDir())
-	if err := os.WriteFile(filepath.Join(os.Getenv("HOME"), ".ds9.prf"), []byte("set ::pds9(xpa) 0\nset ::pds9(samp) 0\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
 	script := ""
 	for i, e := range examples {
 		script += fmt.Sprintf(ds9Script, e.path, (51+i)/2-9+1, 20+4+1, strings.ToLower(e.Centre.Frame))
 	}
-	script = fmt.Sprintf("if {$::pds9(xpa) || $::pds9(samp) || [catch {%s}]} {puts $::errorInfo; exit 1}\nexit 0\n", script)
-	// DS9 reports trouble in a dialogue, and would wait there for ever.
-	seen := bytes.NewReader(fitstest.Run(t, testenv.Program(t, "xvfb-run"), "-a", "-s", "-screen 0 1280x1024x24",
-		"timeout", "40", testenv.Program(t, "ds9"), "-source", fitstest.Save(t, []byte(script))))
+	seen := bytes.NewReader(testenv.DS9(t, script))
 	for _, e := range examples {
 		var ra, dec, value float64
 		var unit string

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strings"
 	"sync"
+
+	"github.com/visage/visage/internal/ints"
+	"github.com/visage/visage/internal/memory"
 )
 
 // tiledImage is an image that fpack or astropy has compressed: a table with a
@@ -84,12 +86,12 @@ func (t *tiledImage) decode() ([]float32, error) {
 	for r := range t.Rows {
 		corner, stride, rest := 0, 1, r
 		for n, length := range t.axes {
-			across := (length + t.tile[n] - 1) / t.tile[n]
+			across := ints.CeilDiv(length, t.tile[n])
 			start := rest % across * t.tile[n]
 			shape[n] = min(t.tile[n], length-start)
 			corner, stride, rest = corner+start*stride, stride*length, rest/across
 		}
-		values = slices.Grow(values[:0], product(shape))[:product(shape)]
+		values = memory.Resized(values, product(shape))
 		if err := t.decodeTile(values, r); err != nil {
 			return nil, err
 		}

@@ -1,21 +1,14 @@
 package fits
 
 import (
-	"math"
 	"regexp"
 	"time"
-)
 
-const (
-	unixEpochMJD  = 40587
-	secondsPerDay = 86400
+	"github.com/visage/visage/sky"
 )
 
 // FormatDate writes a modified Julian date as DATE-OBS wants it, to the millisecond.
-func FormatDate(mjd float64) string {
-	milliseconds := math.Round((mjd - unixEpochMJD) * secondsPerDay * 1000)
-	return time.UnixMilli(int64(milliseconds)).UTC().Format("2006-01-02T15:04:05.000")
-}
+func FormatDate(mjd float64) string { return sky.Time(mjd).Format("2006-01-02T15:04:05.000") }
 
 var (
 	isoDate = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)(T\d\d:\d\d:\d\d(?:\.\d+)?)?`)
@@ -35,5 +28,5 @@ func (h *Header) Date(key string) float64 {
 	if err != nil {
 		return 0
 	}
-	return unixEpochMJD + float64(date.UnixMilli())/1000/secondsPerDay
+	return sky.MJD(date)
 }

@@ -9,8 +9,6 @@ import (
 	"github.com/visage/visage/sky"
 )
 
-const speedOfLight = 299792458.0 // m/s
-
 // CubeShape describes a cube with axes RA, Dec, frequency or velocity, and Stokes.
 type CubeShape struct {
 	Grid     sky.Grid
@@ -25,7 +23,9 @@ type CubeShape struct {
 }
 
 // RadioVelocity is c(1 − ν/ν₀), in m/s.
-func RadioVelocity(frequency, rest float64) float64 { return speedOfLight * (rest - frequency) / rest }
+func RadioVelocity(frequency, rest float64) float64 {
+	return sky.SpeedOfLight * (rest - frequency) / rest
+}
 
 // StreamCube writes a cube, asking for one plane at a time: first all channels
 // of the first Stokes parameter. It may change the planes that it is given.
@@ -83,7 +83,7 @@ func (s CubeShape) coordinateCards(meta *Meta) []Card {
 			alternative = append(alternative, card)
 		}
 		alternative = replaceAxes(alternative, "F", spectral, stokes)
-		spectral = Axis{Type: "VRAD", Unit: "m/s", Value: RadioVelocity(meta.Frequency, rest), Step: -speedOfLight * meta.Bandwidth / rest}
+		spectral = Axis{Type: "VRAD", Unit: "m/s", Value: RadioVelocity(meta.Frequency, rest), Step: -sky.SpeedOfLight * meta.Bandwidth / rest}
 	}
 	if s.Channels > 1 && meta.RestFrequency == 0 { // a made-up one would give made-up velocities
 		cards = slices.DeleteFunc(cards, func(card Card) bool { return card.Key == "RESTFRQ" })

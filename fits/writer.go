@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/astrogo/fitsio"
+
+	"github.com/visage/visage/internal/memory"
 )
 
 // Card is one keyword to write. Its value is a string, bool, int or float64.
@@ -50,7 +51,7 @@ func padding(size int) int { return (blockSize - size%blockSize) % blockSize }
 
 // WriteFloats appends to the primary data.
 func (w *Writer) WriteFloats(values []float32) error {
-	buffer := slices.Grow(w.buffer[:0], 4*len(values))[:4*len(values)]
+	buffer := memory.Resized(w.buffer, 4*len(values))
 	for i, value := range values {
 		binary.BigEndian.PutUint32(buffer[4*i:4*i+4], math.Float32bits(value))
 	}

@@ -47,9 +47,9 @@ func BenchmarkOperator(b *testing.B) {
 	}{{"few", 15, 1, 256}, {"small", 180, 16, 1024}, {"large", 720, 64, 4096}} {
 		b.Run(c.name, func(b *testing.B) {
 			bands, grid := sixHours(c.times, c.channels), sky.Grid{Width: c.side, Height: c.side, Cell: sky.Arcsec}
-			operator, model := must(NewOperator(bands, grid, Weighting{}, Options{})), randomModel(grid, 1)
+			operator, model := testenv.Must(NewOperator(bands, grid, Weighting{}, Options{})), randomModel(grid, 1)
 			b.Log(operator.Plan())
-			must(operator.Fit(b.Context(), model))
+			testenv.Must(operator.Fit(b.Context(), model))
 			step := func(name string, run func()) {
 				b.Run(name, func(b *testing.B) {
 					b.ReportAllocs()
@@ -58,12 +58,12 @@ func BenchmarkOperator(b *testing.B) {
 					}
 				})
 			}
-			step("plan", func() { must(NewPlan(bands, grid, Options{})) })
-			step("natural", func() { must(NewOperator(bands, grid, Weighting{}, Options{})) })
-			step("briggs", func() { must(operator.Reweighted(Weighting{Scheme: Briggs})) })
-			step("dirty", func() { must(operator.Dirty(b.Context())) })
-			step("fit", func() { must(operator.Fit(b.Context(), model)) })
-			step("doubled", func() { must(operator.DoubledPSF(b.Context())) })
+			step("plan", func() { testenv.Must(NewPlan(bands, grid, Options{})) })
+			step("natural", func() { testenv.Must(NewOperator(bands, grid, Weighting{}, Options{})) })
+			step("briggs", func() { testenv.Must(operator.Reweighted(Weighting{Scheme: Briggs})) })
+			step("dirty", func() { testenv.Must(operator.Dirty(b.Context())) })
+			step("fit", func() { testenv.Must(operator.Fit(b.Context(), model)) })
+			step("doubled", func() { testenv.Must(operator.DoubledPSF(b.Context())) })
 		})
 	}
 }
@@ -74,7 +74,7 @@ func BenchmarkKernels(b *testing.B) {
 	bands, grid := sixHours(180, 16), sky.Grid{Width: 1024, Height: 1024, Cell: sky.Arcsec}
 	vis, weights := valuesOf(bands)
 	for _, ignoreW := range []bool{false, true} {
-		p := must(NewPlan(bands, grid, Options{IgnoreW: ignoreW}))
+		p := testenv.Must(NewPlan(bands, grid, Options{IgnoreW: ignoreW}))
 		t, g, sources := new(p.newTileWork()), &p.groups[0], p.sources(vis, weights)
 		runs := slices.MaxFunc(g.jobs[0], func(a, b job) int { return len(a.runs) - len(b.runs) }).runs
 		n := p.take(t, p.aim, new(runs), sources)

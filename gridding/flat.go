@@ -1,6 +1,10 @@
 package gridding
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/visage/visage/internal/ints"
+)
 
 // On a flat sky, which has one plane, a vector holds four neighbours along v instead. For spreading,
 // a tile buffer is indexed by [u][shift][v−shift][re, im]: a window that starts
@@ -18,7 +22,7 @@ const (
 func (l *layout) flat() bool { return l.w.step == 0 }
 
 // flatVectors is the number that a window takes along v.
-func flatVectors(support int) int { return (support + flatCells - 1) / flatCells }
+func flatVectors(support int) int { return ints.CeilDiv(support, flatCells) }
 
 // flatKernels are the inner loops for one plane.
 type flatKernels struct {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/visage/visage/internal/ints"
 	"github.com/visage/visage/internal/parallel"
 )
 
@@ -38,7 +39,7 @@ type piece struct{ offset, u int }
 // it, and drops the groups that get none.
 func (p *Plan) formGroups(flagged bool) ([]group, error) {
 	together := p.lanes / 2
-	groups := make([]group, (p.w.planes()+together-1)/together)
+	groups := make([]group, ints.CeilDiv(p.w.planes(), together))
 	for _, chunks := range batchesOf(p.chunks, batchSamples(p.grid.Len())) {
 		b, err := p.sortBatch(chunks, flagged)
 		if err != nil {

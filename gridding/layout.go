@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/visage/visage/internal/fft"
+	"github.com/visage/visage/internal/ints"
 	"github.com/visage/visage/sky"
 )
 
@@ -104,7 +105,7 @@ func (l layout) cost(grid sky.Grid, reach extent) float64 {
 		perNewCell   = 1.0  // to get its memory
 	)
 	together := l.lanes / 2
-	visits := float64((l.w.support + together - 1) / together)
+	visits := float64(ints.CeilDiv(l.w.support, together))
 	if l.w.bins > 1 {
 		visits = 1 + float64(l.w.support-1)/float64(together)
 	}

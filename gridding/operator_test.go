@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/visage/visage/internal/testenv"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 )
@@ -37,11 +38,11 @@ func TestOperatorMatchesDirectSums(t *testing.T) {
 		return complex128(bands[b].Vis[i]) - directVisibility(model, bands[b], i, false)
 	}
 	one := func(_, _ int) complex128 { return 1 }
-	natural := must(NewOperator(bands, s.grid, Weighting{}, Options{}))
+	natural := testenv.Must(NewOperator(bands, s.grid, Weighting{}, Options{}))
 	tapered := Weighting{Scheme: Briggs, Taper: sky.Beam{Major: 2 * sky.Arcmin, Minor: sky.Arcmin}, BandScale: []float64{1, 4}}
 
 	for _, weighting := range []Weighting{tapered, {}} {
-		operator, weights := must(natural.Reweighted(weighting)), must(weighting.Weights(bands, s.grid))
+		operator, weights := testenv.Must(natural.Reweighted(weighting)), testenv.Must(weighting.Weights(bands, s.grid))
 		compare := func(name string, got *sky.Image, ignoreW bool, value func(b, i int) complex128) {
 			for i, want := range directImage(got.Grid, bands, weights, ignoreW, value) {
 				if !(math.Abs(float64(got.Pix[i])-want) < DefaultAccuracy*max(0.2, want)) {
@@ -49,9 +50,9 @@ func TestOperatorMatchesDirectSums(t *testing.T) {
 				}
 			}
 		}
-		compare("dirty", must(operator.Dirty(t.Context())), false, func(b, i int) complex128 { return complex128(bands[b].Vis[i]) })
-		compare("PSF", must(operator.PSF(t.Context())), false, one)
-		doubled := must(operator.DoubledPSF(t.Context()))
+		compare("dirty", testenv.Must(operator.Dirty(t.Context())), false, func(b, i int) complex128 { return complex128(bands[b].Vis[i]) })
+		compare("PSF", testenv.Must(operator.PSF(t.Context())), false, one)
+		doubled := testenv.Must(operator.DoubledPSF(t.Context()))
 		if doubled.Width != 2*s.grid.Width || doubled.Height != 2*s.grid.Height {
 			t.Errorf("the doubled PSF is %d×%d", doubled.Width, doubled.Height)
 		}
@@ -75,7 +76,7 @@ func TestOperatorMatchesDirectSums(t *testing.T) {
 			}
 			all.add(want)
 		}
-		if got, want := must(operator.Fit(t.Context(), model)).Reduced(), all.Sum/float64(2*all.Samples); !(math.Abs(got/want-1) < 1e-4) {
+		if got, want := testenv.Must(operator.Fit(t.Context(), model)).Reduced(), all.Sum/float64(2*all.Samples); !(math.Abs(got/want-1) < 1e-4) {
 			t.Errorf("the reduced χ² is %v, want %v", got, want)
 		}
 	}
@@ -99,15 +100,15 @@ func TestNoiseLevels(t *testing.T) {
 			}
 		}
 	}
-	operator := must(NewOperator(bands, s.grid, Weighting{Scheme: Uniform}, Options{}))
-	if got := rms(must(operator.Dirty(t.Context())).Pix); math.Abs(got/operator.Noise()-1) > 0.04 {
+	operator := testenv.Must(NewOperator(bands, s.grid, Weighting{Scheme: Uniform}, Options{}))
+	if got := rms(testenv.Must(operator.Dirty(t.Context())).Pix); math.Abs(got/operator.Noise()-1) > 0.04 {
 		t.Errorf("pure noise has an rms of %v, but %v was predicted", got, operator.Noise())
 	}
-	draw := must(operator.NoiseImage(t.Context(), 1))
+	draw := testenv.Must(operator.NoiseImage(t.Context(), 1))
 	if got := rms(draw.Pix) * math.Sqrt(operator.WeightSum()); math.Abs(got-1) > 0.04 {
 		t.Errorf("a draw has %v times the deviation that H gives", got)
 	}
-	if !slices.Equal(draw.Pix, must(operator.NoiseImage(t.Context(), 1)).Pix) || slices.Equal(draw.Pix, must(operator.NoiseImage(t.Context(), 2)).Pix) {
+	if !slices.Equal(draw.Pix, testenv.Must(operator.NoiseImage(t.Context(), 1)).Pix) || slices.Equal(draw.Pix, testenv.Must(operator.NoiseImage(t.Context(), 2)).Pix) {
 		t.Error("draws do not follow their seed")
 	}
 }

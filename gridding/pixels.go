@@ -1,6 +1,7 @@
 package gridding
 
 import (
+	"github.com/visage/visage/internal/ints"
 	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
@@ -29,7 +30,7 @@ const distancesPerTask = 16
 func (p *Plan) newPixelTables(ignoreW bool) pixelTables {
 	width, lanes := p.grid.Width, p.lanes
 	l, m := p.grid.Cosines(0, 0)
-	t := pixelTables{strips: (width + lanes - 1) / lanes, distances: p.grid.Height/2 + 1, horizon: l*l+m*m > 1 && !ignoreW, alongW: p.w.correction()}
+	t := pixelTables{strips: ints.CeilDiv(width, lanes), distances: p.grid.Height/2 + 1, horizon: l*l+m*m > 1 && !ignoreW, alongW: p.w.correction()}
 	t.alongX, t.alongY = make([]float32, width), make([]float32, t.distances)
 	for x := range t.alongX {
 		t.alongX[x] = float32(p.kernel.correction(float64(x-width/2) / float64(p.sizeU)))

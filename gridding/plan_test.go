@@ -3,7 +3,6 @@ package gridding
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"math"
 	"math/cmplx"
@@ -21,9 +20,6 @@ import (
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 )
-
-// Property tests are repeatable unless -rapid.seed says otherwise.
-func init() { _ = flag.Set("rapid.seed", "1") }
 
 // fringe defines the convention: it is the visibility of 1 Jy in pixel (x, y).
 func fringe(grid sky.Grid, x, y int, band uvdata.Band, sample int, ignoreW bool) complex128 {
@@ -117,13 +113,6 @@ func eachLayout(t *testing.T, test func(t *testing.T)) {
 	t.Run("portable16", test)
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func valuesOf(bands []uvdata.Band) (vis [][]complex64, weights [][]float32) {
 	for _, band := range bands {
 		vis, weights = append(vis, band.Vis), append(weights, band.Weight)
@@ -138,7 +127,7 @@ func predictionError(plan *Plan, bands []uvdata.Band, x, y int, ignoreW bool) fl
 	model := sky.NewImage(plan.Grid())
 	model.Row(y)[x] = 1
 	sum := 0.0
-	for b, vis := range must(plan.Predict(context.Background(), model)) {
+	for b, vis := range testenv.Must(plan.Predict(context.Background(), model)) {
 		for i, got := range vis {
 			var want complex128
 			if bands[b].Weight[i] > 0 {
@@ -154,7 +143,7 @@ func predictionError(plan *Plan, bands []uvdata.Band, x, y int, ignoreW bool) fl
 // to the rms of such an image.
 func imageError(plan *Plan, bands []uvdata.Band, ignoreW bool) float64 {
 	vis, weights := valuesOf(bands)
-	image, power := must(plan.Adjoint(context.Background(), vis, weights)), 0.0
+	image, power := testenv.Must(plan.Adjoint(context.Background(), vis, weights)), 0.0
 	for b := range vis {
 		for i, value := range vis[b] {
 			if weights[b][i] > 0 {
@@ -178,7 +167,7 @@ func TestBothWaysMeetEachAccuracy(t *testing.T) {
 		for _, s := range scenes {
 			bands := s.observe(1, 100)
 			for _, accuracy := range []float64{1e-2, 1e-3, 1e-4, 1e-5} {
-				plan := must(NewPlan(bands, s.grid, Options{Accuracy: accuracy, IgnoreW: s.ignoreW}))
+				plan := testenv.Must(NewPlan(bands, s.grid, Options{Accuracy: accuracy, IgnoreW: s.ignoreW}))
 				errs := []float64{
 					predictionError(plan, bands, 0, 0, s.ignoreW),
 					predictionError(plan, bands, s.grid.Width/2, s.grid.Height/2, s.ignoreW),
@@ -208,7 +197,7 @@ func TestAnyGeometryIsAccurateAndAdjoint(t *testing.T) {
 		// The plan trades support against oversampling by the number of samples.
 		accuracy, seed := min(max(power("accuracy", -5, -2), BestAccuracy), WorstAccuracy), rapid.Uint64().Draw(t, "seed")
 		bands := s.observe(seed, int(power("rows", 2, 3.5)))
-		plan := must(NewPlan(bands, s.grid, Options{Accuracy: accuracy}))
+		plan := testenv.Must(NewPlan(bands, s.grid, Options{Accuracy: accuracy}))
 		x, y := rapid.IntRange(0, s.grid.Width-1).Draw(t, "x"), rapid.IntRange(0, s.grid.Height-1).Draw(t, "y")
 		if got := predictionError(plan, bands, x, y, false); !(got <= accuracy) {
 			t.Fatalf("%v: the error is %.2g, want %.2g", plan, got, accuracy)
@@ -217,11 +206,11 @@ func TestAnyGeometryIsAccurateAndAdjoint(t *testing.T) {
 		model := randomModel(s.grid, seed)
 		vis, _ := valuesOf(bands)
 		var inImage, inData, imageNorm, dataNorm float64
-		for i, pixel := range must(plan.Adjoint(context.Background(), vis, nil)).Pix {
+		for i, pixel := range testenv.Must(plan.Adjoint(context.Background(), vis, nil)).Pix {
 			inImage += float64(pixel) * float64(model.Pix[i])
 			imageNorm += square(float64(model.Pix[i]))
 		}
-		for b, predicted := range must(plan.Predict(context.Background(), model)) {
+		for b, predicted := range testenv.Must(plan.Predict(context.Background(), model)) {
 			for i, value := range predicted {
 				inData += real(complex128(value) * cmplx.Conj(complex128(vis[b][i])))
 				dataNorm += square(cmplx.Abs(complex128(vis[b][i])))
@@ -252,7 +241,7 @@ func TestSourceToTheNorthEastLandsLeftAndUp(t *testing.T) {
 			band.Vis[i] = complex64(cmplx.Rect(2.5, 2*math.Pi*metres*freq/uvdata.SpeedOfLight))
 		}
 	}
-	dirty := must(must(NewOperator(bands, s.grid, Weighting{}, Options{})).Dirty(t.Context()))
+	dirty := testenv.Must(testenv.Must(NewOperator(bands, s.grid, Weighting{}, Options{})).Dirty(t.Context()))
 	if got := dirty.At(32-25, 24+14); math.Abs(float64(got)-2.5) > 2.5e-4 || got != slices.Max(dirty.Pix) {
 		t.Errorf("the source's pixel is %v and the peak %v, want 2.5 for both", got, slices.Max(dirty.Pix))
 	}
@@ -265,7 +254,7 @@ func TestThreadsDoNotChangeTheResult(t *testing.T) {
 	var first *sky.Image
 	for _, threads := range []int{1, 2, 7} {
 		runtime.GOMAXPROCS(threads)
-		residual, _, err := must(NewOperator(bands, s.grid, Weighting{Scheme: Briggs}, Options{})).Residual(t.Context(), model)
+		residual, _, err := testenv.Must(NewOperator(bands, s.grid, Weighting{Scheme: Briggs}, Options{})).Residual(t.Context(), model)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -284,8 +273,8 @@ func TestCrowdedCellKeepsItsSum(t *testing.T) {
 		Freq: []float64{1e9}, Rows: slices.Repeat([]uvdata.Row{{U: 31, V: -17}}, rows),
 		Vis: make([]complex64, rows), Weight: slices.Repeat([]float32{0.1}, rows),
 	}
-	operator := must(NewOperator([]uvdata.Band{band}, scenes[0].grid, Weighting{}, Options{Accuracy: 1e-5}))
-	if got := must(operator.PSF(t.Context())).At(32, 32); math.Abs(float64(got)-1) > 1e-5 {
+	operator := testenv.Must(NewOperator([]uvdata.Band{band}, scenes[0].grid, Weighting{}, Options{Accuracy: 1e-5}))
+	if got := testenv.Must(operator.PSF(t.Context())).At(32, 32); math.Abs(float64(got)-1) > 1e-5 {
 		t.Errorf("the PSF peaks at %v", got)
 	}
 }
@@ -296,7 +285,7 @@ func TestFlaggedSamples(t *testing.T) {
 	model.Pix[1000] = 1
 	bands[1].Weight = nil
 	for _, flagged := range []bool{false, true} {
-		for b, vis := range must(must(NewPlan(bands, s.grid, Options{Flagged: flagged})).Predict(t.Context(), model)) {
+		for b, vis := range testenv.Must(testenv.Must(NewPlan(bands, s.grid, Options{Flagged: flagged})).Predict(t.Context(), model)) {
 			for i, got := range vis {
 				want := directVisibility(model, bands[b], i, false)
 				if !flagged && b == 0 && bands[b].Weight[i] == 0 {
@@ -311,16 +300,16 @@ func TestFlaggedSamples(t *testing.T) {
 
 	bands = s.observe(4, 50)
 	bands[1].Rows[7].U, bands[1].Vis[7], bands[1].Weight[7] = math.NaN(), complex(float32(math.NaN()), 0), 0
-	if got := imageError(must(NewPlan(bands, s.grid, Options{})), bands, false); !(got <= DefaultAccuracy) {
+	if got := imageError(testenv.Must(NewPlan(bands, s.grid, Options{})), bands, false); !(got <= DefaultAccuracy) {
 		t.Errorf("a flagged NaN leaves an error of %g", got)
 	}
 }
 
 func TestNoSamplesGiveZeros(t *testing.T) {
 	bands := []uvdata.Band{{}, {Freq: []float64{1e9}, Rows: make([]uvdata.Row, 1), Weight: []float32{0}}}
-	plan := must(NewPlan(bands, scenes[0].grid, Options{}))
-	vis := must(plan.Predict(t.Context(), randomModel(plan.Grid(), 1)))
-	if image := must(plan.Adjoint(t.Context(), [][]complex64{nil, {1}}, nil)); vis[1][0] != 0 || rms(image.Pix) != 0 {
+	plan := testenv.Must(NewPlan(bands, scenes[0].grid, Options{}))
+	vis := testenv.Must(plan.Predict(t.Context(), randomModel(plan.Grid(), 1)))
+	if image := testenv.Must(plan.Adjoint(t.Context(), [][]complex64{nil, {1}}, nil)); vis[1][0] != 0 || rms(image.Pix) != 0 {
 		t.Errorf("got a visibility of %v and an image of rms %v", vis[1][0], rms(image.Pix))
 	}
 }
@@ -329,7 +318,7 @@ func TestThousandsOfPlanesKeepTheirAccuracy(t *testing.T) {
 	s := scene{grid: sky.Grid{Width: 24, Height: 24, Cell: sky.Degree}, nyquist: 1, wPhase: 40000}
 	bands := s.observe(10, 40)
 	for _, accuracy := range []float64{1e-4, 1e-5} {
-		plan := must(NewPlan(bands, s.grid, Options{Accuracy: accuracy}))
+		plan := testenv.Must(NewPlan(bands, s.grid, Options{Accuracy: accuracy}))
 		if got := max(predictionError(plan, bands, 1, 0, false), imageError(plan, bands, false)); !(got <= accuracy) {
 			t.Errorf("%v: the error is %.2g, want %.2g", plan, got, accuracy)
 		}
@@ -338,10 +327,10 @@ func TestThousandsOfPlanesKeepTheirAccuracy(t *testing.T) {
 
 func TestBlanksBeyondTheHorizonAreIgnored(t *testing.T) {
 	s := scenes[6]
-	plan, model := must(NewPlan(s.observe(5, 20), s.grid, Options{})), randomModel(s.grid, 5)
-	want := must(plan.Predict(t.Context(), model))
+	plan, model := testenv.Must(NewPlan(s.observe(5, 20), s.grid, Options{})), randomModel(s.grid, 5)
+	want := testenv.Must(plan.Predict(t.Context(), model))
 	model.Pix[0] = float32(math.NaN())
-	if got := must(plan.Predict(t.Context(), model)); !slices.Equal(got[0], want[0]) {
+	if got := testenv.Must(plan.Predict(t.Context(), model)); !slices.Equal(got[0], want[0]) {
 		t.Error("a blank corner changes the visibilities")
 	}
 }
@@ -376,7 +365,7 @@ func TestBadInputIsRefused(t *testing.T) {
 		}
 	}
 
-	plan := must(NewPlan(scenes[1].observe(6, 10), scenes[1].grid, Options{}))
+	plan := testenv.Must(NewPlan(scenes[1].observe(6, 10), scenes[1].grid, Options{}))
 	if _, err := plan.Predict(t.Context(), sky.NewImage(scenes[0].grid)); err == nil {
 		t.Error("a model on another grid was accepted")
 	}

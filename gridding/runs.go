@@ -4,6 +4,7 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/visage/visage/internal/ints"
 	"github.com/visage/visage/uvdata"
 )
 
@@ -130,5 +131,5 @@ type block struct {
 	targets [blockSamples]*complex64
 }
 
-func (l *layout) tilesU() int { return (l.sizeU + tileSide - 1) / tileSide }
-func (l *layout) tilesV() int { return (l.sizeV + tileSide - 1) / tileSide }
+func (l *layout) tilesU() int { return ints.CeilDiv(l.sizeU, tileSide) }
+func (l *layout) tilesV() int { return ints.CeilDiv(l.sizeV, tileSide) }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/visage/visage/internal/testenv"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 )
@@ -35,7 +36,7 @@ func TestLongRowsInSeveralBatchesAreAccurate(t *testing.T) {
 		for _, s := range []scene{scenes[0], scenes[4]} {
 			bands := withChannels(s.observe(12, 8), 601)
 			bands = slices.Concat(bands, bands[:1]) // which adds to the same patches again
-			plan := must(NewPlan(bands, s.grid, Options{}))
+			plan := testenv.Must(NewPlan(bands, s.grid, Options{}))
 			if !slices.ContainsFunc(plan.groups, func(g group) bool { return len(g.jobs) > 1 }) {
 				t.Fatalf("%s has one batch", s.name)
 			}
@@ -53,14 +54,14 @@ func TestSamplesOnTheEdgesOfTiles(t *testing.T) {
 		bands := []uvdata.Band{{Freq: []float64{1.1e9}, Rows: make([]uvdata.Row, 400)}}
 		bands[0].Vis, bands[0].Weight = slices.Repeat([]complex64{1i}, 400), slices.Repeat([]float32{1}, 400)
 		for range 2 { // the first plan shows where the edges are
-			f := must(NewPlan(bands, grid, Options{})).frame
+			f := testenv.Must(NewPlan(bands, grid, Options{})).frame
 			for r := range bands[0].Rows {
 				edge := (float64(r%3)*(1<<32) - 0.5 + float64(r/3-66)*1e-7) / f.scale[1]
 				metres := (edge - f.shift[1]) / (f.perMetreHz[1] * bands[0].Freq[0])
 				bands[0].Rows[r] = uvdata.Row{U: -metres, V: metres}
 			}
 		}
-		plan := must(NewPlan(bands, grid, Options{}))
+		plan := testenv.Must(NewPlan(bands, grid, Options{}))
 		if got := predictionError(plan, bands, 5, 9, false); !(got <= DefaultAccuracy) {
 			t.Errorf("the error is %.2g", got)
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/visage/visage/internal/testenv"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 )
@@ -31,7 +32,7 @@ func TestWeightsOfAFewCells(t *testing.T) {
 		{Weighting{Scheme: Uniform}, []float64{0.25, 0.75, 1, 0.5, 0.5, 0}},
 		{Weighting{Scheme: Briggs}, []float64{1 / (1 + 4*f2), 3 / (1 + 4*f2), 2 / (1 + 2*f2), 1 / (1 + 2*f2), 1 / (1 + 2*f2), 0}},
 	} {
-		for i, got := range must(c.weighting.Weights(bands, grid))[0] {
+		for i, got := range testenv.Must(c.weighting.Weights(bands, grid))[0] {
 			if !(math.Abs(float64(got)-c.want[i]) <= 1e-6*c.want[i]) {
 				t.Errorf("%v: weight %d is %v, want %v", c.weighting.Scheme, i, got, c.want[i])
 			}
@@ -48,7 +49,7 @@ func TestTaperOfFullCoverageIsThePSF(t *testing.T) {
 		band.Vis, band.Weight = append(band.Vis, 0), append(band.Weight, 1)
 	}
 	taper := sky.Beam{Major: 12 * sky.Arcsec, Minor: 4 * sky.Arcsec, PA: 30 * sky.Degree}
-	psf := must(must(NewOperator([]uvdata.Band{band}, grid, Weighting{Taper: taper}, Options{})).PSF(t.Context()))
+	psf := testenv.Must(testenv.Must(NewOperator([]uvdata.Band{band}, grid, Weighting{Taper: taper}, Options{})).PSF(t.Context()))
 	for i, got := range psf.Pix {
 		east, north := float64(32-i%64), float64(i/64-32)
 		along, across := east/2+north*math.Sqrt(0.75), east*math.Sqrt(0.75)-north/2

@@ -27,7 +27,7 @@ func TestImagesMatchWSClean(t *testing.T) {
 		}
 	}
 	run(python, script, "tiny", "tiny")
-	set := must(uvdata.Load(t.Context(), filepath.Join(folder, "tiny.uvfits"), uvdata.Selection{}, nil))
+	set := testenv.Must(uvdata.Load(t.Context(), filepath.Join(folder, "tiny.uvfits"), uvdata.Selection{}, nil))
 	grid := sky.Grid{Width: 256, Height: 200, Cell: sky.Arcsec}
 
 	for flags, weighting := range map[string]Weighting{
@@ -36,9 +36,9 @@ func TestImagesMatchWSClean(t *testing.T) {
 	} {
 		run(wsclean, strings.Fields("-j 1 -use-wgridder -wgridder-accuracy 1e-5 -size 256 200 -scale 1asec -make-psf -no-fit-beam "+
 			"-no-small-inversion -padding 1 -weighting-rank-filter 0 -name peer -weight "+flags+" tiny.ms")...)
-		operator := must(NewOperator(set.Bands, grid, weighting, Options{}))
-		for name, got := range map[string]*sky.Image{"dirty": must(operator.Dirty(t.Context())), "psf": must(operator.PSF(t.Context()))} {
-			want, worst := must(fits.ReadImage(filepath.Join(folder, "peer-"+name+".fits"))).Planes[0].Pix, 0.0
+		operator := testenv.Must(NewOperator(set.Bands, grid, weighting, Options{}))
+		for name, got := range map[string]*sky.Image{"dirty": testenv.Must(operator.Dirty(t.Context())), "psf": testenv.Must(operator.PSF(t.Context()))} {
+			want, worst := testenv.Must(fits.ReadImage(filepath.Join(folder, "peer-"+name+".fits"))).Planes[0].Pix, 0.0
 			for i := range want {
 				worst = max(worst, math.Abs(float64(got.Pix[i]-want[i])))
 			}

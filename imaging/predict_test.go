@@ -55,7 +55,7 @@ func TestPredictionsMatchASumOverAstropysPositions(t *testing.T) {
 	} {
 		names, paths = append(names, strings.Join(cards, " ")), append(paths, modelFile(t, cards...))
 	}
-	lines := strings.Split(string(fitstest.Run(t, testenv.Python(t, "astropy"), paths...)), "\n")
+	lines := strings.Split(string(testenv.Run(t, testenv.Python(t, "astropy"), paths...)), "\n")
 	data := toyData(0.1)
 	for b, band := range data.Bands {
 		data.Bands[b].Rows, data.Bands[b].Vis, data.Bands[b].Weight = band.Rows[:1200], band.Vis[:2400], band.Weight[:2400]

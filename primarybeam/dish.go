@@ -55,11 +55,8 @@ func Parse(text string) (Dish, error) {
 	return Gaussian(width, frequency), nil
 }
 
-const (
-	speedOfLight = 299792458.0
-	// gaussianReach, in FWHMs, is where a Gaussian beam has fallen to 0.001.
-	gaussianReach = 1.58
-)
+// gaussianReach, in FWHMs, is where a Gaussian beam has fallen to 0.001.
+const gaussianReach = 1.58
 
 // A lobe is the power against the offset from the axis, in radians. It may go
 // negative or rise again before end.
@@ -86,7 +83,7 @@ func (d Dish) mainLobe(hertz float64) lobe {
 
 // airy is the beam of an evenly lit ring, given its two diameters in metres.
 func airy(outer, inner, hertz float64) lobe {
-	perRadian, hole := math.Pi*outer*hertz/speedOfLight, inner/outer
+	perRadian, hole := math.Pi*outer*hertz/sky.SpeedOfLight, inner/outer
 	return lobe{func(offset float64) float64 {
 		x := offset * perRadian
 		voltage := (jinc(x) - hole*hole*jinc(hole*x)) / (1 - hole*hole)

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/visage/visage/fits"
-	"github.com/visage/visage/internal/fitstest"
 	"github.com/visage/visage/internal/testenv"
 	"github.com/visage/visage/region"
 	"github.com/visage/visage/sky"
@@ -51,9 +50,9 @@ func agree(t *testing.T, name string, got []bool, want func(i int) bool) {
 
 func agreeWithAstropy(t *testing.T, g sky.Grid, at sky.Direction, paths ...string) {
 	t.Helper()
-	masks := strings.Fields(string(fitstest.Run(t, testenv.Python(t, "importlib.metadata as m; m.version('regions')"), append([]string{"testdata/draw.py", blankImage(t, g, at)}, paths...)...)))
+	masks := strings.Fields(string(testenv.Run(t, testenv.Python(t, "importlib.metadata as m; m.version('regions')"), append([]string{"testdata/draw.py", blankImage(t, g, at)}, paths...)...)))
 	for i, path := range paths {
-		got, _, err := must(region.Read(path)).Mask(g, at)
+		got, _, err := testenv.Must(region.Read(path)).Mask(g, at)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -81,8 +80,6 @@ func TestFilesOfOtherProgramsAgreeWithAstropy(t *testing.T) {
 // by degrees across the image; in the narrow one J2000 is many pixels from ICRS.
 func TestShapesComeBackWhereDS9DrewThem(t *testing.T) {
 	const drawn = "image\nellipse(40,150,30.2,8.1,25)\nbox(160,60,50.3,12.2,70)\npolygon(20.1,20.2,90.3,30.1,50.2,70.3)\n-circle(160,60,4.2)\n"
-	// These preferences keep DS9 from serving or calling other programs.
-	t.Setenv("HOME", filepath.Dir(save(t, ".ds9.prf", "set ::pds9(xpa) 0\nset ::pds9(samp) 0\n")))
 	at, script := fits.NewDirection(40, 65, "ICRS", 2000), ""
 	var grids []sky.Grid
 	for cell, frames := range map[sky.Angle][]string{3 * sky.Arcmin: {"icrs", "fk5", "fk4", "galactic"}, 5 * sky.Milliarcsec: {"icrs", "fk5"}} {
@@ -93,10 +90,7 @@ func TestShapesComeBackWhereDS9DrewThem(t *testing.T) {
 			script, grids = script+"puts [$::current(frame) marker list ds9 wcs "+frame+" sexagesimal no]\n", append(grids, g)
 		}
 	}
-	script = fmt.Sprintf("if {$::pds9(xpa) || $::pds9(samp) || [catch {%s}]} {puts stderr $::errorInfo; exit 1}\nexit 0\n", script)
-	// DS9 reports trouble in a dialogue, and would wait there for ever.
-	out := fitstest.Run(t, testenv.Program(t, "xvfb-run"), "-a", "-s", "-screen 0 1280x1024x24",
-		"timeout", "40", testenv.Program(t, "ds9"), "-source", save(t, "save.tcl", script))
+	out := testenv.DS9(t, script)
 	files := strings.Split(string(out), "# Region file")[1:]
 	if len(files) != len(grids) {
 		t.Fatalf("DS9 wrote %s", out)

@@ -16,13 +16,6 @@ var (
 	centre = fits.NewDirection(150, -0.5, "FK5", 2000)
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func draw(t *testing.T, text string, g sky.Grid, at sky.Direction) []bool {
 	t.Helper()
 	set, err := region.Parse(text)

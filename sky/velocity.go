@@ -6,6 +6,9 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 )
 
+// SpeedOfLight is in metres per second.
+const SpeedOfLight = 299792458.0
+
 // Frames of rest, by their names in FITS SPECSYS.
 const (
 	Topocentric = "TOPOCENT"
@@ -18,7 +21,7 @@ const (
 // system's barycentre, in m/s along the axes of J2000, to about 5 m/s. The site
 // is geocentric, in metres. It reports false for a frame that it does not know.
 func FrameVelocity(frame string, mjd float64, site [3]float64) (velocity r3.Vec, ok bool) {
-	days := mjd - 51544.5 // since J2000
+	days := mjd - J2000
 	switch frame {
 	case Barycentric:
 	case LSRK: // the Sun moves at 20 km/s towards 18h, +30° of B1900
@@ -27,7 +30,7 @@ func FrameVelocity(frame string, mjd float64, site [3]float64) (velocity r3.Vec,
 		velocity = orbitalVelocity(days / 36525)
 	case Topocentric:
 		const turnsPerDay = 1.00273781191135448
-		angle, rate := 2*math.Pi*(0.7790572732640+turnsPerDay*days), 2*math.Pi*turnsPerDay/86400
+		angle, rate := 2*math.Pi*(0.7790572732640+turnsPerDay*days), 2*math.Pi*turnsPerDay/SecondsPerDay
 		spin := r3.Rotate(r3.Vec{X: -rate * site[1], Y: rate * site[0]}, angle, r3.Vec{Z: 1})
 		velocity = r3.Add(orbitalVelocity(days/36525), spin)
 	default:

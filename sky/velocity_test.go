@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 	"pgregory.net/rapid"
 
-	"github.com/visage/visage/internal/fitstest"
 	"github.com/visage/visage/internal/testenv"
 	"github.com/visage/visage/sky"
 )
@@ -26,7 +25,7 @@ print(*ICRS(R([1, 1, 1] * u.pc, differentials=D([0, 0, 0] * u.m / u.s))).transfo
 `
 
 func TestFrameVelocitiesAgreeWithERFA(t *testing.T) {
-	printed := bytes.NewReader(fitstest.Run(t, testenv.Python(t, "astropy"), "-c", erfaVelocities))
+	printed := bytes.NewReader(testenv.Run(t, testenv.Python(t, "astropy"), "-c", erfaVelocities))
 	for i := range 61 {
 		var mjd float64
 		var want r3.Vec

@@ -28,7 +28,7 @@ type Averaging struct {
 // merged. It returns the first index of each interval, and the end of the last.
 // Each starts at one of the times, so that none is spent in a gap.
 func (a Averaging) Intervals(times []float64) []int {
-	length, pause := a.Time.Seconds()/secondsPerDay, math.Inf(1)
+	length, pause := a.Time.Seconds()/sky.SecondsPerDay, math.Inf(1)
 	if a.Scans {
 		var steps []float32
 		for i := 1; i < len(times); i++ {

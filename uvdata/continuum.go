@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/visage/visage/internal/memory"
 )
 
 // MaxContinuumOrder is the highest order of a fitted continuum.
@@ -92,7 +94,7 @@ func (b *continuumBlock) Read(span Span, rows []Row) error {
 func (b *continuumBlock) Samples(window, product int, channels []int, vis []complex64, weight []float32) {
 	fit, terms := &b.reader.fits[b.reader.layout.Setups[b.span.Setup].Windows[window]], b.reader.terms
 	free, width := len(fit.free), len(channels)
-	b.vis, b.weight = resized(b.vis, b.span.Rows*free), resized(b.weight, b.span.Rows*free)
+	b.vis, b.weight = memory.Resized(b.vis, b.span.Rows*free), memory.Resized(b.weight, b.span.Rows*free)
 	b.Block.Samples(window, product, fit.free, b.vis, b.weight)
 	b.Block.Samples(window, product, channels, vis, weight)
 	for r := range b.span.Rows {

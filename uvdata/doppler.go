@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/spatial/r3"
 
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/sky"
 )
 
@@ -137,7 +138,7 @@ func (b *dopplerBlock) Samples(window, product int, channels []int, vis []comple
 		b.wider = append(b.wider, first+len(b.wider))
 	}
 	width := len(b.wider)
-	b.vis, b.weight = resized(b.vis, len(b.drifts)*width), resized(b.weight, len(b.drifts)*width)
+	b.vis, b.weight = memory.Resized(b.vis, len(b.drifts)*width), memory.Resized(b.weight, len(b.drifts)*width)
 	b.Block.Samples(window, product, b.wider, b.vis, b.weight)
 	for r, drift := range b.drifts {
 		for c, channel := range channels {

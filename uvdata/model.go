@@ -11,7 +11,7 @@ import (
 )
 
 // SpeedOfLight is in metres per second.
-const SpeedOfLight = 299792458.0
+const SpeedOfLight = sky.SpeedOfLight
 
 // Header describes an observation apart from its rows.
 type Header struct {

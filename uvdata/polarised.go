@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/visage/visage/internal/memory"
 )
 
 // The polarised Stokes parameters, and the cross-hands.
@@ -131,7 +133,7 @@ func (b *polarisedBlock) Samples(window, _ int, channels []int, vis []complex64,
 	if b.Block.Samples(window, m.positions[0], channels, vis, weight); m.positions[1] < 0 {
 		return
 	}
-	b.vis, b.weight = resized(b.vis, len(vis)), resized(b.weight, len(vis))
+	b.vis, b.weight = memory.Resized(b.vis, len(vis)), memory.Resized(b.weight, len(vis))
 	b.Block.Samples(window, m.positions[1], channels, b.vis, b.weight)
 	a, c := real(m.factor), imag(m.factor)
 	for i, second := range b.vis {

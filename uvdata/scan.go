@@ -3,9 +3,9 @@ package uvdata
 import (
 	"context"
 	"math"
-	"slices"
 	"sync"
 
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
 )
@@ -56,7 +56,7 @@ func scan(ctx context.Context, reader Reader, spans []Span, progress sky.Progres
 func (s *scanner) stokesI(part *cut, rows []Row, vis []complex64, weight []float32, live []bool, counts *Counts) {
 	s.Samples(part.position, part.hands[0], part.channels, vis, weight)
 	if len(part.hands) == 2 {
-		s.vis, s.weight = resized(s.vis, len(vis)), resized(s.weight, len(vis))
+		s.vis, s.weight = memory.Resized(s.vis, len(vis)), memory.Resized(s.weight, len(vis))
 		s.Samples(part.position, part.hands[1], part.channels, s.vis, s.weight)
 	}
 	width := len(part.channels)
@@ -89,6 +89,3 @@ func (s *scanner) stokesI(part *cut, rows []Row, vis []complex64, weight []float
 		}
 	}
 }
-
-// resized returns a slice of length n, in the old one's memory if that is large enough.
-func resized[T any](old []T, n int) []T { return slices.Grow(old[:0], n)[:n] }

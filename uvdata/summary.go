@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/sky"
 )
 
@@ -75,7 +76,7 @@ func summariseSpans(ctx context.Context, reader Reader, progress sky.Progress) (
 	return parts, scan(ctx, reader, layout.Spans, progress, func(s *scanner, i int) error {
 		span, buffer := layout.Spans[i], pool.Get().(*scratch)
 		defer pool.Put(buffer)
-		buffer.Rows, buffer.live = resized(buffer.Rows, span.Rows), resized(buffer.live, span.Rows)
+		buffer.Rows, buffer.live = memory.Resized(buffer.Rows, span.Rows), memory.Resized(buffer.live, span.Rows)
 		if err := s.Read(span, buffer.Rows); err != nil {
 			return err
 		}
@@ -83,7 +84,7 @@ func summariseSpans(ctx context.Context, reader Reader, progress sky.Progress) (
 		part.Start, part.End = timeRange(buffer.Rows)
 		for _, cut := range cuts[span.Setup] {
 			samples := span.Rows * len(cut.freq)
-			buffer.Freq, buffer.Vis, buffer.Weight = cut.freq, resized(buffer.Vis, samples), resized(buffer.Weight, samples)
+			buffer.Freq, buffer.Vis, buffer.Weight = cut.freq, memory.Resized(buffer.Vis, samples), memory.Resized(buffer.Weight, samples)
 			s.stokesI(&cut, buffer.Rows, buffer.Vis, buffer.Weight, buffer.live, &part.Counts)
 			part.measure(&buffer.Band)
 		}

@@ -7,14 +7,12 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/visage/visage/sky"
 )
 
-const (
-	secondsPerDay = 86400
-	unixEpochMJD  = 40587
-	// timeSlack, in days, lets a time copied from a listing to a tenth of a second pick its row.
-	timeSlack = 0.05 / secondsPerDay
-)
+// timeSlack, in days, lets a time copied from a listing to a tenth of a second pick its row.
+const timeSlack = 0.05 / sky.SecondsPerDay
 
 // period is a range of modified Julian dates or, if daily, of times on any day.
 type period struct {
@@ -119,7 +117,7 @@ func parseMoment(text string) (moment, error) {
 	if match := julianDate.FindStringSubmatch(text); match != nil {
 		m.day, _ = strconv.ParseFloat(match[1], 64)
 		if m.wholeDay = !strings.Contains(match[1], "."); !m.wholeDay {
-			m.precision = 1.0 / secondsPerDay
+			m.precision = 1.0 / sky.SecondsPerDay
 		}
 		return m, nil
 	}
@@ -127,7 +125,7 @@ func parseMoment(text string) (moment, error) {
 		hours, _ := strconv.ParseFloat(match[1], 64)
 		minutes, _ := strconv.ParseFloat(match[2], 64)
 		seconds, _ := strconv.ParseFloat(match[3], 64)
-		m = moment{clock: (hours*3600 + minutes*60 + seconds) / secondsPerDay, precision: 1.0 / secondsPerDay}
+		m = moment{clock: (hours*3600 + minutes*60 + seconds) / sky.SecondsPerDay, precision: 1.0 / sky.SecondsPerDay}
 		if match[3] == "" {
 			m.precision *= 60
 		}
@@ -141,7 +139,7 @@ func parseMoment(text string) (moment, error) {
 	}
 	for _, layout := range dateLayouts {
 		if day, err := time.Parse(layout, strings.TrimSpace(dateMarks.Replace(date))); err == nil {
-			m.day = unixEpochMJD + float64(day.Unix())/secondsPerDay
+			m.day = sky.MJD(day)
 			return m, nil
 		}
 	}

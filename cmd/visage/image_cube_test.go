@@ -3,25 +3,20 @@ package main
 import (
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/visage/visage/internal/fitstest"
 	"github.com/visage/visage/internal/testenv"
 )
 
 // ds9CubeScript prints the depth of a cube, and the velocity and the maser's value in its third channel.
 const ds9CubeScript = `
-if {$::pds9(xpa) || $::pds9(samp) || [catch {
-	LoadFitsFile {%s} {} {}
-	set frame $::current(frame)
-	$frame update fits slice 3
-	$frame crosshair image 167 157
-	puts "[$frame get fits depth 2] [$frame get fits depth 3] [$frame get fits slice from image wcs] [$frame get value canvas {*}[$frame get crosshair canvas]]"
-}]} {puts $::errorInfo; exit 1}
-exit 0
+LoadFitsFile {%s} {} {}
+set frame $::current(frame)
+$frame update fits slice 3
+$frame crosshair image 167 157
+puts "[$frame get fits depth 2] [$frame get fits depth 3] [$frame get fits slice from image wcs] [$frame get value canvas {*}[$frame get crosshair canvas]]"
 `
 
 func TestOtherProgramsOpenOurCubes(t *testing.T) {
@@ -33,29 +28,23 @@ func TestOtherProgramsOpenOurCubes(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	fitstest.Run(t, python, "-B", "../../bench/vla/observe.py", folder, "--times", "6")
+	testenv.Run(t, python, "-B", "../../bench/vla/observe.py", folder, "--times", "6")
 	const cube = "--method hogbom --size 192 --cell 3arcsec --stokes IQUV --channels 10-13 --channels-out all --rest-frequency 1420.405752MHz --continuum-channels 0-3,28-31 --uv-range >300m --auto-threshold 3"
 	image("line.ms", "own", cube)
 	image("line.ms", "common", cube+" --common-beam")
 	for _, feeds := range []string{"wide", "linear"} {
 		image(feeds+".ms", feeds, "--method dirty --size 192 --cell 1.5arcsec --weight natural --stokes IQUV --channels 0-1")
-		fitstest.Run(t, wsclean, append(strings.Fields("-size 192 192 -scale 1.5asec -weight natural -pol IQUV -channel-range 0 2 -use-wgridder -j 1 -no-reorder -name"), at(feeds), at(feeds+".ms"))...)
+		testenv.Run(t, wsclean, append(strings.Fields("-size 192 192 -scale 1.5asec -weight natural -pol IQUV -channel-range 0 2 -use-wgridder -j 1 -no-reorder -name"), at(feeds), at(feeds+".ms"))...)
 	}
 	image("wide.ms", "list", "--method multiscale --size 192 --cell 2arcsec --channels 0-3 --channels-out 2 --join-channels --threshold 5mJy --save-source-list")
-	fitstest.Run(t, wsclean, "-j", "1", "-restore-list", at("list-residual.fits"), at("list-sources.txt"), at("drawn.fits"))
-	fitstest.Run(t, python, "-B", "testdata/open_cubes.py", "../../bench/vla", folder)
+	testenv.Run(t, wsclean, "-j", "1", "-restore-list", at("list-residual.fits"), at("list-sources.txt"), at("drawn.fits"))
+	testenv.Run(t, python, "-B", "testdata/open_cubes.py", "../../bench/vla", folder)
 
 	paths, _ := filepath.Glob(at("own-*.fits"))
 	more, _ := filepath.Glob(at("list-*.fits"))
-	fitstest.Run(t, testenv.Program(t, "fitsverify"), append(append([]string{"-q"}, paths...), more...)...)
+	testenv.Run(t, testenv.Program(t, "fitsverify"), append(append([]string{"-q"}, paths...), more...)...)
 
-	// These preferences keep DS9 from serving or calling other programs.
-	t.Setenv("HOME", folder)
-	if err := os.WriteFile(at(".ds9.prf"), []byte("set ::pds9(xpa) 0\nset ::pds9(samp) 0\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	seen := string(fitstest.Run(t, testenv.Program(t, "xvfb-run"), "-a", "-s", "-screen 0 1280x1024x24",
-		"timeout", "40", testenv.Program(t, "ds9"), "-source", fitstest.Save(t, fmt.Appendf(nil, ds9CubeScript, at("own-image.fits")))))
+	seen := string(testenv.DS9(t, fmt.Sprintf(ds9CubeScript, at("own-image.fits"))))
 	var channels, stokes int
 	var velocity, value float64
 	if _, err := fmt.Sscan(seen, &channels, &stokes, &velocity, &value); err != nil || channels != 4 || stokes != 4 ||

@@ -14,7 +14,6 @@ import (
 	"github.com/visage/visage/clean"
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/internal/casatable/tabletest"
-	"github.com/visage/visage/internal/fitstest"
 	"github.com/visage/visage/internal/mosaictest"
 	"github.com/visage/visage/internal/testenv"
 	"github.com/visage/visage/sky"
@@ -115,7 +114,7 @@ func TestTheAntennaeAreOneImage(t *testing.T) {
 	if _, residual := clean.Measure(fits.Scaled(product("residual").Planes[0], 1)); at.Separation(nucleus) > 1.5*sky.Arcsec || flux < 0.8 || flux > 1 || residual > flux/20 {
 		t.Errorf("the peak is %g Jy/beam at %v, and the residual's %g", flux, at, residual)
 	}
-	fitstest.Run(t, testenv.Program(t, "fitsverify"), "-q", prefix+"-beam.fits", prefix+"-image-pb.fits", prefix+"-model-pb.fits")
+	testenv.Run(t, testenv.Program(t, "fitsverify"), "-q", prefix+"-beam.fits", prefix+"-image-pb.fits", prefix+"-model-pb.fits")
 }
 
 func TestHD142527IsAHorseshoeWithinItsMask(t *testing.T) {
@@ -139,7 +138,7 @@ func TestHD142527IsAHorseshoeWithinItsMask(t *testing.T) {
 func TestShiftAndTaperMatchWSClean(t *testing.T) {
 	wsclean, folder := testenv.Program(t, "wsclean"), t.TempDir()
 	tiny := filepath.Join(folder, "tiny")
-	fitstest.Run(t, testenv.Python(t, "astropy, casacore"), testenv.Shared(t, "tools/make_observation.py"), "tiny", tiny)
+	testenv.Run(t, testenv.Python(t, "astropy, casacore"), testenv.Shared(t, "tools/make_observation.py"), "tiny", tiny)
 	// WSClean keeps the old centre's north, and tapers by uv cell; both limit the agreement.
 	for _, c := range []struct {
 		ours, theirs string

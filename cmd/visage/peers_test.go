@@ -11,7 +11,6 @@ import (
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/imaging"
 	"github.com/visage/visage/imaging/simulate"
-	"github.com/visage/visage/internal/fitstest"
 	"github.com/visage/visage/internal/testenv"
 	"github.com/visage/visage/uvdata"
 )
@@ -38,12 +37,12 @@ func TestAstropyReadsWhatConvertAndPredictWrite(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	fitstest.Run(t, python, "-B", "testdata/read_back.py", tools, data, model, folder)
+	testenv.Run(t, python, "-B", "testdata/read_back.py", tools, data, model, folder)
 }
 
 func TestImagesOfOtherProgramsHaveAstropysFluxOrAreRefused(t *testing.T) {
 	paths, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "data/images"), "*"))
-	fluxes := strings.Fields(string(fitstest.Run(t, testenv.Python(t, "astropy"), append([]string{"testdata/flux.py"}, paths...)...)))
+	fluxes := strings.Fields(string(testenv.Run(t, testenv.Python(t, "astropy"), append([]string{"testdata/flux.py"}, paths...)...)))
 	refusals := map[string]string{
 		"m13.fits": "no units", "m13_rice.fits": "no units", "casacore_ngc5921.clean.fits": "8 planes", "example_cube.fits": "7 planes",
 		"m33_beams_bintable.fits.gz": "no image", "m83.moment0.fits.gz": "no image",

@@ -94,7 +94,7 @@ func TestTracksAgreeWithAstropy(t *testing.T) {
 		"RA": float64(data.Field.Centre.RA), "Dec": float64(data.Field.Centre.Dec), "Stations": data.Stations, "Rows": rows,
 	}))
 	var want [][4]float64
-	if err := json.Unmarshal(fitstest.Run(t, testenv.Python(t, "astropy"), "testdata/geometry.py", fitstest.Save(t, given)), &want); err != nil {
+	if err := json.Unmarshal(testenv.Run(t, testenv.Python(t, "astropy"), "testdata/geometry.py", fitstest.Save(t, given)), &want); err != nil {
 		t.Fatal(err)
 	}
 	s.ElevationLimit = 15 * sky.Degree

@@ -1,6 +1,10 @@
 package casatable
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/visage/visage/internal/memory"
+)
 
 // slots is what the Standard and Incremental managers keep in their buckets: the
 // same number of values for each row.
@@ -69,7 +73,7 @@ type indirectCells struct {
 func (s *indirectCells) bytes() int { return s.file.size }
 
 func (s *indirectCells) locate(c *Cursor, first, rows int) error {
-	c.offsets = resized(c.offsets, rows)
+	c.offsets = memory.Resized(c.offsets, rows)
 	return s.offsets.fill(c, first, rows, typeInt64, 1, bytesOf(c.offsets))
 }
 

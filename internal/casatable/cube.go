@@ -1,6 +1,11 @@
 package casatable
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/visage/visage/internal/ints"
+	"github.com/visage/visage/internal/memory"
+)
 
 // cube is one hypercube of a tiled manager. Its tiles, and the values in each,
 // are in order with the first axis fastest. Tiles at the edges are padded.
@@ -36,10 +41,10 @@ func (q *cube) layOut(c *Column, sharers []*Column) error {
 	for q.lineAxis < axes && q.tile[q.lineAxis] == q.cell[q.lineAxis] {
 		q.lineAxis++
 	}
-	return q.file.check(start, product(q.tilesPerCell, (q.rows+q.tileRows-1)/q.tileRows, q.tileBytes))
+	return q.file.check(start, product(q.tilesPerCell, ints.CeilDiv(q.rows, q.tileRows), q.tileBytes))
 }
 
-func (q *cube) tilesAlong(axis int) int { return (q.cell[axis] + q.tile[axis] - 1) / q.tile[axis] }
+func (q *cube) tilesAlong(axis int) int { return ints.CeilDiv(q.cell[axis], q.tile[axis]) }
 
 // read fills dst with the cells from a place on, which lie in one layer of tiles.
 func (q *cube) read(c *Cursor, kind dataType, place, rows int, dst []byte) error {
@@ -48,7 +53,7 @@ func (q *cube) read(c *Cursor, kind dataType, place, rows int, dst []byte) error
 	if q.lineAxis == len(q.cell) {
 		return c.values(q.file, kind, offset, index, dst)
 	}
-	c.tile = resized(c.tile, rows*values*kind.size())
+	c.tile = memory.Resized(c.tile, rows*values*kind.size())
 	for tile := range q.tilesPerCell {
 		if err := c.values(q.file, kind, offset+tile*q.tileBytes, index, c.tile); err != nil {
 			return err

@@ -9,6 +9,8 @@ import (
 	"math/bits"
 	"path"
 	"slices"
+
+	"github.com/visage/visage/internal/memory"
 )
 
 // file is one of a table's files, open for reading.
@@ -107,7 +109,7 @@ func (c *Cursor) bytes(f *file, offset int, dst []byte) error {
 	for len(dst) > 0 {
 		p, start := &c.lastPages[offset/pageBytes%pagesPerFile], offset/pageBytes*pageBytes
 		if p.start != start || len(p.data) == 0 {
-			p.start, p.data = start, resized(p.data, min(pageBytes, f.size-start))
+			p.start, p.data = start, memory.Resized(p.data, min(pageBytes, f.size-start))
 			if err := f.read(p.data, start); err != nil {
 				p.data = nil
 				return err
@@ -122,7 +124,7 @@ func (c *Cursor) bytes(f *file, offset int, dst []byte) error {
 // values fills dst, as laid out in memory, from the array at an offset, starting at an index.
 func (c *Cursor) values(f *file, kind dataType, offset, index int, dst []byte) error {
 	if kind == typeBool {
-		c.bits = resized(c.bits, kind.stored(index%8+len(dst)))
+		c.bits = memory.Resized(c.bits, kind.stored(index%8+len(dst)))
 		err := c.bytes(f, offset+index/8, c.bits)
 		unpackBits(dst, c.bits, index%8)
 		return err
@@ -167,5 +169,3 @@ func unpackBits(dst, packed []byte, skip int) {
 		dst[i] = packed[(skip+i)/8] >> ((skip + i) % 8) & 1
 	}
 }
-
-func resized[T any](old []T, n int) []T { return slices.Grow(old[:0], n)[:n] }

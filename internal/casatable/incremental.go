@@ -1,6 +1,10 @@
 package casatable
 
-import "sort"
+import (
+	"sort"
+
+	"github.com/visage/visage/internal/memory"
+)
 
 // incrementalColumn is a column of an IncrementalStMan, which stores a value only
 // where it changes. A bucket has the offset of its lists, the values, and then
@@ -45,7 +49,7 @@ func (s *incrementalColumn) bucket(c *Cursor, number int) ([]byte, error) {
 		c.buckets[s.file] = p
 	}
 	if p.start != start {
-		p.start, p.data = 0, resized(p.data, s.bucketSize)
+		p.start, p.data = 0, memory.Resized(p.data, s.bucketSize)
 		if err := s.read(p.data, start); err != nil {
 			return nil, err
 		}

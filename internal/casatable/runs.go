@@ -1,5 +1,7 @@
 package casatable
 
+import "github.com/visage/visage/internal/memory"
+
 // Run is rows that follow each other.
 type Run struct{ First, Rows int }
 
@@ -10,7 +12,7 @@ func ReadRuns[T Value](c *Cursor, column *Column, runs []Run, buffer []T, shape 
 	for _, run := range runs {
 		rows += run.Rows
 	}
-	buffer = resized(buffer, rows*cell)
+	buffer = memory.Resized(buffer, rows*cell)
 	if len(runs) > 1 && Is[T](column) && c.readStretch(column, runs, shape, bytesOf(buffer)) {
 		return buffer, nil
 	}
@@ -34,7 +36,7 @@ func (c *Cursor) readStretch(column *Column, runs []Run, shape []int, dst []byte
 	if searchesEachRow || rows*size > len(dst)+len(runs)*bytesWorthOneSearch || column.checkRows(first, rows) != nil {
 		return false
 	}
-	c.stretch = resized(c.stretch, rows*size)
+	c.stretch = memory.Resized(c.stretch, rows*size)
 	if column.storage.read(c, first, rows, shape, c.stretch) != nil {
 		return false
 	}

@@ -20,18 +20,10 @@ import (
 
 	"github.com/visage/visage/internal/casatable"
 	"github.com/visage/visage/internal/casatable/tabletest"
-	"github.com/visage/visage/internal/fitstest"
 	"github.com/visage/visage/internal/testenv"
 )
 
 const fixtures = "testdata/tables.tar.gz"
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // dump writes the values of some rows, asking for at most step rows at once.
 func dump[T casatable.Value](out io.Writer, column *casatable.Column, first, end, step int) (count int, err error) {
@@ -104,7 +96,7 @@ func checkDigests(t *testing.T, folder fs.FS, lines string) {
 	for line := range strings.Lines(lines) {
 		parts := strings.SplitN(strings.TrimSpace(line), " ", 3)
 		if tables[parts[0]] == nil {
-			tables[parts[0]] = must(casatable.Open(folder, parts[0]))
+			tables[parts[0]] = testenv.Must(casatable.Open(folder, parts[0]))
 			defer tables[parts[0]].Close()
 		}
 		table := tables[parts[0]]
@@ -121,48 +113,48 @@ func TestEachManagerTypeAndByteOrderAgreesWithCasacore(t *testing.T) {
 
 func TestEveryColumnOfRealFilesAgreesWithCasacore(t *testing.T) {
 	python, all := testenv.Python(t, "casacore"), t.TempDir()
-	for _, archive := range must(filepath.Glob(testenv.Shared(t, "data/ms") + "/*.tar.gz")) {
+	for _, archive := range testenv.Must(filepath.Glob(testenv.Shared(t, "data/ms") + "/*.tar.gz")) {
 		if err := os.Rename(tabletest.Unpack(t, archive), filepath.Join(all, filepath.Base(archive))); err != nil {
 			t.Fatal(err)
 		}
 	}
-	lines := string(fitstest.Run(t, python, "testdata/digest.py", all))
+	lines := string(testenv.Run(t, python, "testdata/digest.py", all))
 	t.Log(strings.Count(lines, "\n"), "columns")
 	checkDigests(t, os.DirFS(all), lines)
 }
 
 func TestAnyRunOfRowsIsItsRowsOneByOne(t *testing.T) {
-	table := must(casatable.Open(tabletest.Load(t, fixtures, "tables"), "big"))
+	table := testenv.Must(casatable.Open(tabletest.Load(t, fixtures, "tables"), "big"))
 	rapid.Check(t, func(t *rapid.T) {
 		name, first := rapid.SampledFrom(table.Columns()).Draw(t, "column"), rapid.IntRange(0, table.Rows).Draw(t, "first")
 		end, step := rapid.IntRange(first, table.Rows).Draw(t, "end"), rapid.IntRange(2, 40).Draw(t, "step")
-		if got, want := must(digest(table, name, first, end, step)), must(digest(table, name, first, end, 1)); got != want {
+		if got, want := testenv.Must(digest(table, name, first, end, step)), testenv.Must(digest(table, name, first, end, 1)); got != want {
 			t.Fatal(got, want)
 		}
 	})
 }
 
 func TestScatteredRunsAreTheirCells(t *testing.T) {
-	table := must(casatable.Open(tabletest.Load(t, fixtures, "tables"), "little"))
+	table := testenv.Must(casatable.Open(tabletest.Load(t, fixtures, "tables"), "little"))
 	names := slices.DeleteFunc(table.Columns(), func(name string) bool { return !strings.HasSuffix(name, "complex") })
 	rapid.Check(t, func(t *rapid.T) {
-		column, cursor := must(table.Column(rapid.SampledFrom(names).Draw(t, "column"))), new(casatable.Cursor)
-		shape := slices.Clone(must(cursor.Shape(column, 0)))
+		column, cursor := testenv.Must(table.Column(rapid.SampledFrom(names).Draw(t, "column"))), new(casatable.Cursor)
+		shape := slices.Clone(testenv.Must(cursor.Shape(column, 0)))
 		var runs []casatable.Run
 		var want []complex64
 		for row := range table.Rows {
-			if found := must(cursor.Shape(column, row)); found != nil && slices.Equal(found, shape) && rapid.Bool().Draw(t, "wanted") {
-				runs, want = append(runs, casatable.Run{First: row, Rows: 1}), append(want, must(casatable.Cell[complex64](cursor, column, row))...)
+			if found := testenv.Must(cursor.Shape(column, row)); found != nil && slices.Equal(found, shape) && rapid.Bool().Draw(t, "wanted") {
+				runs, want = append(runs, casatable.Run{First: row, Rows: 1}), append(want, testenv.Must(casatable.Cell[complex64](cursor, column, row))...)
 			}
 		}
-		if got := must(casatable.ReadRuns(cursor, column, runs, []complex64{}, shape...)); !slices.Equal(got, want) {
+		if got := testenv.Must(casatable.ReadRuns(cursor, column, runs, []complex64{}, shape...)); !slices.Equal(got, want) {
 			t.Fatal(got, want)
 		}
 	})
 }
 
 func TestKeywords(t *testing.T) {
-	column := must(must(casatable.Open(tabletest.Load(t, fixtures, "tables"), "little")).Column("late"))
+	column := testenv.Must(testenv.Must(casatable.Open(tabletest.Load(t, fixtures, "tables"), "little")).Column("late"))
 	want := casatable.Record{"name": "x", "codes": []int{4, 5}, "units": []string{"m", "s"}}
 	if got := casatable.Keyword[casatable.Record](column.Keywords, "INFO"); !reflect.DeepEqual(got, want) {
 		t.Error(got)
@@ -176,16 +168,16 @@ func TestRowsAreCountedWhereTheDescriptionIsStale(t *testing.T) {
 	withoutLock := maps.Clone(files)
 	delete(withoutLock, "table.lock")
 	for _, folder := range []fstest.MapFS{files, withoutLock, tabletest.With(files, "table.lock", nil)} {
-		if rows := must(casatable.Open(folder, ".")).Rows; rows != 70 {
+		if rows := testenv.Must(casatable.Open(folder, ".")).Rows; rows != 70 {
 			t.Error(rows)
 		}
 	}
 }
 
 func TestWrongTypesShapesAndRowsAreErrors(t *testing.T) {
-	table := must(casatable.Open(tabletest.Load(t, fixtures, "tables"), "little"))
+	table := testenv.Must(casatable.Open(tabletest.Load(t, fixtures, "tables"), "little"))
 	read := func(name string, first, count int, shape ...int) error {
-		return casatable.Read(new(casatable.Cursor), must(table.Column(name)), first, make([]int32, count), shape...)
+		return casatable.Read(new(casatable.Cursor), testenv.Must(table.Column(name)), first, make([]int32, count), shape...)
 	}
 	for want, err := range map[string]error{
 		"type int32": read("Standard0_scalar_float", 0, 1), "no row 70": read("late", 69, 2),

@@ -3,6 +3,7 @@ package fft
 import (
 	"sync"
 
+	"github.com/visage/visage/internal/ints"
 	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 )
@@ -31,7 +32,7 @@ func NewConvolver(width, height, gridWidth, gridHeight int) *Convolver {
 	lanes := Lanes()
 	c := &Convolver{
 		width: width, height: height, alongX: NewPlan(gridWidth), alongY: NewPlan(gridHeight), lanes: lanes,
-		columnStrips: (width + lanes - 1) / lanes, rowStrips: (gridHeight + lanes - 1) / lanes,
+		columnStrips: ints.CeilDiv(width, lanes), rowStrips: ints.CeilDiv(gridHeight, lanes),
 	}
 	c.stride = (c.columnStrips*lanes + 1) * 2 * lanes // the odd element spreads strips over the cache's sets
 	elements := make([]int, c.rowStrips*lanes)

@@ -1,7 +1,6 @@
 package fft
 
 import (
-	"flag"
 	"fmt"
 	"math"
 	"math/cmplx"
@@ -16,9 +15,6 @@ import (
 	"github.com/visage/visage/internal/simd"
 	"github.com/visage/visage/internal/testenv"
 )
-
-// Property tests are repeatable unless -rapid.seed says otherwise.
-func init() { _ = flag.Set("rapid.seed", "1") }
 
 func eachLayout(t *testing.T, test func(t *testing.T)) {
 	t.Helper()

@@ -1,6 +1,7 @@
 package fft
 
 import (
+	"github.com/visage/visage/internal/ints"
 	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 )
@@ -57,7 +58,7 @@ func NewFilter(width, height, kernelWidth, kernelHeight int) *Filter {
 	return f
 }
 
-func (s size) columnPairs(element int) int { return (s.width + element - 1) / element }
+func (s size) columnPairs(element int) int { return ints.CeilDiv(s.width, element) }
 
 // GainLen is the length of a kernel's gains.
 func (f *Filter) GainLen() int { return f.rowStrips * f.lanes * f.alongX.n }

@@ -8,7 +8,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -98,17 +97,4 @@ func Save(tb testing.TB, parts ...[]byte) string {
 		tb.Fatal(err)
 	}
 	return path
-}
-
-// Run returns what another program prints, and ends the test if it fails.
-func Run(tb testing.TB, program string, args ...string) []byte {
-	tb.Helper()
-	var complaints bytes.Buffer
-	command := exec.CommandContext(tb.Context(), program, args...)
-	command.Stderr = &complaints
-	out, err := command.Output()
-	if err != nil {
-		tb.Fatalf("%s: %v\n%s%s", program, err, out, &complaints)
-	}
-	return out
 }

@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/visage/visage/internal/ints"
 )
 
 // Workers is the most goroutines that For uses.
@@ -31,5 +33,5 @@ func For(n int, body func(worker, i int)) {
 // Chunks covers [0, n) with ranges [lo, hi) of the given size. The ranges do
 // not depend on the number of workers.
 func Chunks(n, size int, body func(worker, lo, hi int)) {
-	For((n+size-1)/size, func(worker, i int) { body(worker, i*size, min(n, (i+1)*size)) })
+	For(ints.CeilDiv(n, size), func(worker, i int) { body(worker, i*size, min(n, (i+1)*size)) })
 }

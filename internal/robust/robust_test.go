@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/visage/visage/internal/testenv" // seeds rapid
 )
 
 func TestMedianMatchesASort(t *testing.T) {

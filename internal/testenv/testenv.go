@@ -1,16 +1,30 @@
 // Package testenv finds what tests need beyond Go: the shared data and other
 // programs. A test skips where one is missing, except in CI, where it fails.
+// Importing it also seeds the property tests.
 package testenv
 
 import (
+	"flag"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"testing"
 
+	_ "pgregory.net/rapid" // defines the flag that init sets
+
 	"github.com/visage/visage/internal/simd"
 )
+
+// Property tests are repeatable unless -rapid.seed says otherwise.
+func init() { _ = flag.Set("rapid.seed", "1") }
+
+// Must returns a value, or panics with its error.
+func Must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
 
 // Shared returns the path of a file under the folder "shared" beside the checkout.
 func Shared(tb testing.TB, name string) string {
@@ -21,28 +35,6 @@ func Shared(tb testing.TB, name string) string {
 		missing(tb, path)
 	}
 	return path
-}
-
-// Program returns the path of a program on PATH.
-func Program(tb testing.TB, name string) string {
-	tb.Helper()
-	path, err := exec.LookPath(name)
-	if err != nil {
-		missing(tb, name)
-	}
-	return path
-}
-
-// Python returns the system's Python, once it has imported the given modules.
-func Python(tb testing.TB, modules ...string) string {
-	tb.Helper()
-	python := Program(tb, "/usr/bin/python3")
-	for _, module := range modules {
-		if exec.CommandContext(tb.Context(), python, "-c", "import "+module).Run() != nil {
-			missing(tb, "the Python module "+module)
-		}
-	}
-	return python
 }
 
 // EachLevel runs test once with each family of kernels that the processor allows.

@@ -24,13 +24,6 @@ import (
 	"github.com/visage/visage/uvdata/uvfits"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // directSum returns the natural dirty image at direction cosines (l, m).
 func directSum(set *uvdata.Set, l, m float64) (dirty, weightSum float64) {
 	for _, band := range set.Bands {
@@ -45,9 +38,9 @@ func directSum(set *uvdata.Set, l, m float64) (dirty, weightSum float64) {
 }
 
 func TestRealFilesGiveTheReferenceValues(t *testing.T) {
-	table := csv.NewReader(bytes.NewReader(must(os.ReadFile(testenv.Shared(t, "data/expected.tsv")))))
+	table := csv.NewReader(bytes.NewReader(testenv.Must(os.ReadFile(testenv.Shared(t, "data/expected.tsv")))))
 	table.Comma = '\t'
-	records := must(table.ReadAll())[1:]
+	records := testenv.Must(table.ReadAll())[1:]
 	if len(records) == 0 {
 		t.Fatal("expected.tsv lists no file")
 	}
@@ -57,12 +50,12 @@ func TestRealFilesGiveTheReferenceValues(t *testing.T) {
 }
 
 func checkRecord(t *testing.T, record []string) {
-	number := func(i int) float64 { return must(strconv.ParseFloat(record[i], 64)) }
+	number := func(i int) float64 { return testenv.Must(strconv.ParseFloat(record[i], 64)) }
 	path := testenv.Shared(t, "data/"+record[0])
 	if strings.HasPrefix(record[0], "ms/") {
 		path = tabletest.Unpack(t, path)
 	}
-	summary := must(uvdata.Summarise(t.Context(), path, uvdata.Options{}, nil))
+	summary := testenv.Must(uvdata.Summarise(t.Context(), path, uvdata.Options{}, nil))
 	field := summary.Contents[max(0, slices.IndexFunc(summary.Contents, func(f uvdata.FieldSummary) bool { return strconv.Itoa(f.ID) == record[1] }))]
 	if float64(field.Counts.Usable) != number(2) || math.Abs(field.WeightSum-number(3)) > 1e-6*number(3) {
 		t.Errorf("the summary has %+v of weight %g", field.Counts, field.WeightSum)
@@ -78,8 +71,8 @@ func checkRecord(t *testing.T, record []string) {
 		t.Fatal(err, set.Counts)
 	}
 	grid := sky.Grid{Width: 32, Height: 32, Cell: sky.Angle(number(4)) * sky.Arcsec}
-	operator := must(gridding.NewOperator(set.Bands, grid, gridding.Weighting{Scheme: gridding.Natural}, gridding.Options{}))
-	dirty := must(operator.Dirty(t.Context()))
+	operator := testenv.Must(gridding.NewOperator(set.Bands, grid, gridding.Weighting{Scheme: gridding.Natural}, gridding.Options{}))
+	dirty := testenv.Must(operator.Dirty(t.Context()))
 	peak := float64(max(slices.Max(dirty.Pix), -slices.Min(dirty.Pix)))
 	for i, offset := range [][2]int{{0, 0}, {9, 4}, {-9, -4}} {
 		summed, weightSum := directSum(set, float64(offset[0])*float64(grid.Cell), float64(offset[1])*float64(grid.Cell))
@@ -93,7 +86,7 @@ func checkRecord(t *testing.T, record []string) {
 
 func TestAstropyReadsOurUVFITSToTheSameValues(t *testing.T) {
 	python, reference := testenv.Python(t, "astropy, casacore"), testenv.Shared(t, "tools/reference.py")
-	set := must(uvdata.Load(t.Context(), testenv.Shared(t, "data/uvfits/J0414_multichan.uvfits"), uvdata.Selection{Windows: "1-6", Channels: "2-9"}, nil))
+	set := testenv.Must(uvdata.Load(t.Context(), testenv.Shared(t, "data/uvfits/J0414_multichan.uvfits"), uvdata.Selection{Windows: "1-6", Channels: "2-9"}, nil))
 	var out bytes.Buffer
 	if err := uvfits.Write(&out, set, "a line of history"); err != nil {
 		t.Fatal(err)
@@ -101,36 +94,36 @@ func TestAstropyReadsOurUVFITSToTheSameValues(t *testing.T) {
 	path := fitstest.Save(t, out.Bytes())
 	var count int
 	var weightSum, dirty float64
-	must(fmt.Sscanf(string(fitstest.Run(t, python, reference, path, "--at", "0.0036", "0.0016")),
+	testenv.Must(fmt.Sscanf(string(testenv.Run(t, python, reference, path, "--at", "0.0036", "0.0016")),
 		"visibilities %d\nweight_sum %g\ndirty 0.0036 0.0016 %g", &count, &weightSum, &dirty))
 	wantDirty, wantSum := directSum(set, float64(3.6*sky.Milliarcsec), float64(1.6*sky.Milliarcsec))
 	if count != set.Counts.Usable || math.Abs(weightSum/wantSum-1) > 1e-6 || math.Abs(dirty/wantDirty-1) > 1e-5 {
 		t.Errorf("%d of weight %g give %g, want %d of %g and %g", count, weightSum, dirty, set.Counts.Usable, wantSum, wantDirty)
 	}
-	got := fitstest.Run(t, python, "-c", `import sys; from astropy.io import fits
+	got := testenv.Run(t, python, "-c", `import sys; from astropy.io import fits
 f = fits.open(sys.argv[1]); f.verify("exception"); an = f["AIPS AN"].data
 print(an["ANNAME"][1], an["NOSTA"][1], round(an["STABXYZ"][1][1]), f"{f[0].data.par('DATE').min() - 2400000.5:.6f}")`, path)
 	if want := fmt.Sprintf("FD 2 -5332182 %.6f\n", set.Start()); string(got) != want {
 		t.Errorf("astropy reads %q, want %q", got, want)
 	}
 	// AIPS's own column names draw warnings, so only errors count.
-	fitstest.Run(t, testenv.Program(t, "fitsverify"), "-q", "-e", path)
+	testenv.Run(t, testenv.Program(t, "fitsverify"), "-q", "-e", path)
 }
 
 // A reader with the wrong sign turns the sky by 180°, and one with the wrong
 // frequencies or no w-term smears a source this far out.
 func TestFarSourceWrittenByAstropyPeaksAtItsFlux(t *testing.T) {
 	folder := t.TempDir()
-	fitstest.Run(t, testenv.Python(t, "astropy"), "testdata/far_source.py", folder)
-	paths := must(filepath.Glob(filepath.Join(folder, "*")))
+	testenv.Run(t, testenv.Python(t, "astropy"), "testdata/far_source.py", folder)
+	paths := testenv.Must(filepath.Glob(filepath.Join(folder, "*")))
 	if len(paths) != 8 {
 		t.Fatalf("four formats, each plain and swapped, came as %q", paths)
 	}
 	for _, path := range paths {
-		set := must(uvdata.Load(t.Context(), path, uvdata.Selection{}, nil))
+		set := testenv.Must(uvdata.Load(t.Context(), path, uvdata.Selection{}, nil))
 		grid := sky.Grid{Width: 32, Height: 32, Cell: 0.004}
-		operator := must(gridding.NewOperator(set.Bands, grid, gridding.Weighting{Scheme: gridding.Natural}, gridding.Options{}))
-		dirty := must(operator.Dirty(t.Context()))
+		operator := testenv.Must(gridding.NewOperator(set.Bands, grid, gridding.Weighting{Scheme: gridding.Natural}, gridding.Options{}))
+		dirty := testenv.Must(operator.Dirty(t.Context()))
 		if got := float64(dirty.At(16-9, 16+4)); math.Abs(got-2) > 4e-4 || got != dirty.Peak() {
 			t.Errorf("%s: %g at the source, and a peak of %g", filepath.Base(path), got, dirty.Peak())
 		}

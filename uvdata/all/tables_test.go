@@ -24,18 +24,18 @@ import (
 )
 
 func TestFilesWithoutReferenceValuesAgreeWithAstropy(t *testing.T) {
-	listed := string(must(os.ReadFile(testenv.Shared(t, "data/expected.tsv"))))
+	listed := string(testenv.Must(os.ReadFile(testenv.Shared(t, "data/expected.tsv"))))
 	var paths []string
 	for _, folder := range []string{"uvfits", "fitsidi", "uvtable"} {
-		paths = append(paths, must(filepath.Glob(filepath.Join(testenv.Shared(t, "data/"+folder), "*")))...)
+		paths = append(paths, testenv.Must(filepath.Glob(filepath.Join(testenv.Shared(t, "data/"+folder), "*")))...)
 	}
 	paths = slices.DeleteFunc(paths, func(path string) bool { return strings.Contains(listed, "/"+filepath.Base(path)+"\t") })
-	answers := bytes.NewReader(fitstest.Run(t, testenv.Python(t, "astropy"), append([]string{"testdata/read_tables.py"}, paths...)...))
+	answers := bytes.NewReader(testenv.Run(t, testenv.Python(t, "astropy"), append([]string{"testdata/read_tables.py"}, paths...)...))
 	for _, path := range paths {
 		var count int
 		var wantSum, cell, amplitude, want float64
-		must(fmt.Fscan(answers, &count, &wantSum, &cell, &amplitude, &want))
-		set := must(uvdata.Load(t.Context(), path, uvdata.Selection{Options: uvdata.Options{Frequency: uvdata.SpeedOfLight / 1e-3}}, nil))
+		testenv.Must(fmt.Fscan(answers, &count, &wantSum, &cell, &amplitude, &want))
+		set := testenv.Must(uvdata.Load(t.Context(), path, uvdata.Selection{Options: uvdata.Options{Frequency: uvdata.SpeedOfLight / 1e-3}}, nil))
 		dirty, weightSum := directSum(set, 9*cell, 4*cell)
 		t.Logf("%s: %d samples, off by %.1e of the mean amplitude", filepath.Base(path), count, math.Abs(dirty-want)/amplitude)
 		if set.Counts.Usable != count || math.Abs(weightSum/wantSum-1) > 1e-6 || math.Abs(dirty-want) > 1e-6*amplitude {
@@ -46,9 +46,9 @@ func TestFilesWithoutReferenceValuesAgreeWithAstropy(t *testing.T) {
 
 func TestEHTTablesGiveTheImageOfTheirTwins(t *testing.T) {
 	image := func(name string) *sky.Image {
-		set := must(uvdata.Load(t.Context(), testenv.Shared(t, name), uvdata.Selection{}, nil))
+		set := testenv.Must(uvdata.Load(t.Context(), testenv.Shared(t, name), uvdata.Selection{}, nil))
 		grid := sky.Grid{Width: 64, Height: 64, Cell: 4 * sky.Microarcsec}
-		return must(must(gridding.NewOperator(set.Bands, grid, gridding.Weighting{Scheme: gridding.Natural}, gridding.Options{})).Dirty(t.Context()))
+		return testenv.Must(testenv.Must(gridding.NewOperator(set.Bands, grid, gridding.Weighting{Scheme: gridding.Natural}, gridding.Options{})).Dirty(t.Context()))
 	}
 	for stem, ending := range map[string]string{"SR1_M87_2017_100_lo_hops_netcal_StokesI": ".txt", "SR1_M87_2017_101_lo_hops_netcal_StokesI": ".csv"} {
 		got, want, worst := image("data/uvtable/"+stem+ending), image("data/uvfits/"+stem+".uvfits"), 0.0
@@ -64,7 +64,7 @@ func TestEHTTablesGiveTheImageOfTheirTwins(t *testing.T) {
 // The two sidebands of one band edge see the same fringes, so a real observation
 // shows which of them is stored as its conjugate.
 func TestBothSidebandsHaveOneFringeRate(t *testing.T) {
-	set := must(uvdata.Load(t.Context(), testenv.Shared(t, "data/fitsidi/K08161.0.FITS"), uvdata.Selection{Windows: "0-1"}, nil))
+	set := testenv.Must(uvdata.Load(t.Context(), testenv.Shared(t, "data/fitsidi/K08161.0.FITS"), uvdata.Selection{Windows: "0-1"}, nil))
 	var rates []float64 // in radians a row
 	for _, band := range set.Bands {
 		var lagged, previous complex64
@@ -85,7 +85,7 @@ func TestBothSidebandsHaveOneFringeRate(t *testing.T) {
 func TestFalseClaimsTakeNoMemory(t *testing.T) {
 	// Noise does not compress, so its gzipped file could hold a gigabyte.
 	noise := make([]byte, 1<<20)
-	must(rand.NewChaCha8([32]byte{}).Read(noise))
+	testenv.Must(rand.NewChaCha8([32]byte{}).Read(noise))
 	empty, groups := fitstest.HDU(fitstest.Primary(8)), fitstest.HDU(append(fitstest.Primary(8, 0, 3), "GROUPS=T", "GCOUNT=0"))
 	for name, primary := range map[string][]byte{"UV_DATA": empty, "AIPS UV": empty, "AIPS AN": groups} {
 		file := slices.Concat(primary, fitstest.Table(name, []string{"FLUX:1B"}, []string{"NAXIS1=10", "NAXIS2=100000000"}, []any{noise}))
@@ -102,12 +102,12 @@ func TestFalseClaimsTakeNoMemory(t *testing.T) {
 }
 
 func TestExamplePluginWorksOutsideTheModule(t *testing.T) {
-	root, outside := must(filepath.Abs("../..")), t.TempDir()
+	root, outside := testenv.Must(filepath.Abs("../..")), t.TempDir()
 	if err := os.CopyFS(outside, os.DirFS(filepath.Join(root, "examples/plugin"))); err != nil {
 		t.Fatal(err)
 	}
 	// One row: u, v and w in metres, Re, Im and weight.
-	input := fitstest.Save(t, must(binary.Append([]byte("RAWVIS01"), binary.LittleEndian, []float64{1.4e9, 100, 200, 0, 3, 4, 2})))
+	input := fitstest.Save(t, testenv.Must(binary.Append([]byte("RAWVIS01"), binary.LittleEndian, []float64{1.4e9, 100, 200, 0, 3, 4, 2})))
 	var printed []byte
 	for _, args := range [][]string{{"mod", "init", "example.org/rawvis"}, {"work", "init", ".", root}, {"run", ".", input}} {
 		command := exec.CommandContext(t.Context(), "go", args...)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/visage/visage/internal/casatable"
+	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 )
 
@@ -49,7 +50,7 @@ func (b *block) Read(span uvdata.Span, rows []uvdata.Row) error {
 	if b.loadWeights(runs); b.err != nil {
 		return b.err
 	}
-	const secondsPerDay, maxAntenna = 86400, 1 << 24
+	const maxAntenna = 1 << 24
 	listed := int32(len(b.layout.Stations))
 	station := func(antenna int32) int32 {
 		if antenna >= listed {
@@ -64,7 +65,7 @@ func (b *block) Read(span uvdata.Span, rows []uvdata.Row) error {
 		}
 		rows[r] = uvdata.Row{U: uvw[0], V: uvw[1], W: uvw[2], Station1: station(first), Station2: station(second)}
 		if finite(b.seconds[r]) {
-			rows[r].Time = b.seconds[r] / secondsPerDay
+			rows[r].Time = b.seconds[r] / sky.SecondsPerDay
 		}
 	}
 	return nil

@@ -16,7 +16,6 @@ import (
 
 	"github.com/visage/visage/gridding"
 	"github.com/visage/visage/internal/casatable/tabletest"
-	"github.com/visage/visage/internal/fitstest"
 	"github.com/visage/visage/internal/testenv"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
@@ -27,13 +26,6 @@ import (
 // fixtures is written by testdata/make_sets.py, which says what it holds.
 const fixtures = "testdata/sets.tar.gz"
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func files(tb testing.TB, name string) fstest.MapFS {
 	tb.Helper()
 	return tabletest.Load(tb, fixtures, "sets/"+name)
@@ -42,8 +34,8 @@ func files(tb testing.TB, name string) fstest.MapFS {
 func saved(t *testing.T, name string) string { return tabletest.Save(t, files(t, name)) }
 
 func dirty(t *testing.T, set *uvdata.Set, grid sky.Grid) *sky.Image {
-	operator := must(gridding.NewOperator(set.Bands, grid, gridding.Weighting{Scheme: gridding.Natural}, gridding.Options{}))
-	return must(operator.Dirty(t.Context()))
+	operator := testenv.Must(gridding.NewOperator(set.Bands, grid, gridding.Weighting{Scheme: gridding.Natural}, gridding.Options{}))
+	return testenv.Must(operator.Dirty(t.Context()))
 }
 
 // checkSource compares each usable sample with the fixtures' source, at some flux.
@@ -64,7 +56,7 @@ func checkSource(t *testing.T, set *uvdata.Set, flux complex128) (weightSum floa
 
 func TestEachStorageGivesTheSourceAtItsPlaceAndFlux(t *testing.T) {
 	for name, samples := range map[string]int{"standard.ms": 200, "tiled.ms": 120, "big-endian.ms": 120} {
-		set := must(uvdata.Load(t.Context(), saved(t, name)+"/", uvdata.Selection{}, nil))
+		set := testenv.Must(uvdata.Load(t.Context(), saved(t, name)+"/", uvdata.Selection{}, nil))
 		if sum := checkSource(t, set, 2); set.Counts != (uvdata.Counts{Usable: samples}) || sum != 2*float64(samples) || set.Notes != nil {
 			t.Errorf("%s: %+v of weight %g, %q", name, set.Counts, sum, set.Notes)
 		}
@@ -79,7 +71,7 @@ func TestEachStorageGivesTheSourceAtItsPlaceAndFlux(t *testing.T) {
 }
 
 func TestFlagsWeightsAndCorrectedData(t *testing.T) {
-	set := must(uvdata.Load(t.Context(), saved(t, "calibrated.ms"), uvdata.Selection{Field: "Target"}, nil))
+	set := testenv.Must(uvdata.Load(t.Context(), saved(t, "calibrated.ms"), uvdata.Selection{Field: "Target"}, nil))
 	if want := (uvdata.Counts{Usable: 142, OneHand: 1, Flagged: 4, NotFinite: 1, Autocorrelations: 3}); set.Counts != want {
 		t.Errorf("%+v", set.Counts)
 	}
@@ -93,7 +85,7 @@ func TestFlagsWeightsAndCorrectedData(t *testing.T) {
 }
 
 func TestHeader(t *testing.T) {
-	summary := must(uvdata.Summarise(t.Context(), saved(t, "calibrated.ms"), uvdata.Options{}, nil))
+	summary := testenv.Must(uvdata.Summarise(t.Context(), saved(t, "calibrated.ms"), uvdata.Options{}, nil))
 	for _, pair := range [][2]any{
 		{summary.Telescope, "ALMA"},
 		{fmt.Sprint(summary.Products), "[LL RR XX YY XY YX]"},
@@ -117,7 +109,7 @@ func TestHeader(t *testing.T) {
 }
 
 func TestMovingFieldsAreNamed(t *testing.T) {
-	summary := must(uvdata.Summarise(t.Context(), saved(t, "moving.ms"), uvdata.Options{}, nil))
+	summary := testenv.Must(uvdata.Summarise(t.Context(), saved(t, "moving.ms"), uvdata.Options{}, nil))
 	fields, notes := summary.Fields, summary.Notes
 	if len(notes) != 2 || !strings.Contains(notes[0], "0 (target) follows an ephemeris") || !strings.Contains(notes[1], "1 (old) moves") ||
 		fields[0].Centre.Dec != 0 || fields[1].Centre.RA != 1 || fields[1].Centre.Dec != 0.5 || fields[2].Centre.Frame != "ICRS" {
@@ -131,7 +123,7 @@ func TestColumnAndSelection(t *testing.T) {
 		return uvdata.Load(t.Context(), path, uvdata.Selection{Field: "1", Windows: "0", Channels: "0,2", Options: uvdata.Options{Column: column}}, nil)
 	}
 	for column, flux := range map[string]complex128{"": 2, "corrected": 2, "CORRECTED_DATA": 2, "DATA": 2i, "data": 2i} {
-		if set := must(load(column)); checkSource(t, set, flux) != 9*2*2 || !slices.Equal(set.Bands[0].Freq, []float64{1e9, 1.2e9}) {
+		if set := testenv.Must(load(column)); checkSource(t, set, flux) != 9*2*2 || !slices.Equal(set.Bands[0].Freq, []float64{1e9, 1.2e9}) {
 			t.Errorf("%q: %+v", column, set)
 		}
 	}
@@ -156,7 +148,7 @@ func TestAReadOnlyFolderIsReadAndLeftAsItWas(t *testing.T) {
 			lines = append(lines, fmt.Sprint(name, info.Size(), info.ModTime()))
 			return errors.Join(err, os.Chmod(name, mode))
 		})
-		return must(lines, err)
+		return testenv.Must(lines, err)
 	}
 	before := list(0o555)
 	_, err := uvdata.Load(t.Context(), path, uvdata.Selection{Field: "0"}, nil)
@@ -167,8 +159,8 @@ func TestAReadOnlyFolderIsReadAndLeftAsItWas(t *testing.T) {
 
 func TestUVFITSAndMeasurementSetOfOneObservationGiveOneImage(t *testing.T) {
 	prefix := filepath.Join(t.TempDir(), "tiny")
-	fitstest.Run(t, testenv.Python(t, "astropy, casacore"), testenv.Shared(t, "tools/make_observation.py"), "tiny", prefix)
-	a, b := must(uvdata.Load(t.Context(), prefix+".uvfits", uvdata.Selection{}, nil)), must(uvdata.Load(t.Context(), prefix+".ms", uvdata.Selection{}, nil))
+	testenv.Run(t, testenv.Python(t, "astropy, casacore"), testenv.Shared(t, "tools/make_observation.py"), "tiny", prefix)
+	a, b := testenv.Must(uvdata.Load(t.Context(), prefix+".uvfits", uvdata.Selection{}, nil)), testenv.Must(uvdata.Load(t.Context(), prefix+".ms", uvdata.Selection{}, nil))
 	grid := sky.Grid{Width: 256, Height: 256, Cell: sky.Arcsec}
 	first, second, worst := dirty(t, a, grid), dirty(t, b, grid), 0.0
 	for i := range first.Pix {

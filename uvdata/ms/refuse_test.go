@@ -16,12 +16,13 @@ import (
 
 	"github.com/visage/visage/internal/casatable/tabletest"
 	"github.com/visage/visage/internal/fitstest"
+	"github.com/visage/visage/internal/testenv"
 	"github.com/visage/visage/uvdata"
 	"github.com/visage/visage/uvdata/ms"
 )
 
 func TestOtherFormsAreRefusedByNameWithTheWayOut(t *testing.T) {
-	plainTar := must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(fixtures)))))))
+	plainTar := testenv.Must(io.ReadAll(testenv.Must(gzip.NewReader(bytes.NewReader(testenv.Must(os.ReadFile(fixtures)))))))
 	for path, words := range map[string][2]string{
 		saved(t, "dysco.ms"):     {"Dysco compression", "DP3 msin=IN.ms msin.datacolumn=CORRECTED_DATA"},
 		saved(t, "reference.ms"): {"reference table", "split"},
@@ -39,7 +40,7 @@ func TestOtherFormsAreRefusedByNameWithTheWayOut(t *testing.T) {
 }
 
 func TestACompressedColumnThatIsNotWantedDoesNoHarm(t *testing.T) {
-	checkSource(t, must(uvdata.Load(t.Context(), saved(t, "dysco.ms"), uvdata.Selection{Options: uvdata.Options{Column: "DATA"}}, nil)), 2)
+	checkSource(t, testenv.Must(uvdata.Load(t.Context(), saved(t, "dysco.ms"), uvdata.Selection{Options: uvdata.Options{Column: "DATA"}}, nil)), 2)
 }
 
 // read loads field 0, and fails the test if that takes more memory than a small file can justify.

@@ -89,7 +89,7 @@ func (w *writer) cards(rows int) []fits.Card {
 	for i, name := range writtenParameters {
 		zero := 0.0
 		if i == slices.Index(writtenParameters, "DATE") {
-			zero = w.midnight + aips.JulianDateOfMJDZero
+			zero = w.midnight + sky.JulianDateOfMJDZero
 		}
 		cards = append(cards, keywords(fits.Indexed("PTYPE", i+1), name, fits.Indexed("PSCAL", i+1), 1.0, fits.Indexed("PZERO", i+1), zero)...)
 	}

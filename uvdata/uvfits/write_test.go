@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/visage/visage/fits"
+	_ "github.com/visage/visage/internal/testenv" // seeds rapid
 	"github.com/visage/visage/uvdata"
 	"github.com/visage/visage/uvdata/uvfits"
 )

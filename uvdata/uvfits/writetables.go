@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/visage/visage/fits"
+	"github.com/visage/visage/sky"
 )
 
 func (w *writer) writeFrequencies() error {
@@ -31,7 +32,6 @@ func (w *writer) writeStations() error {
 		nameWidth      = 8
 		degreesPerDay  = 360.98564736629 // of mean sidereal time
 		degreesAtJ2000 = 280.46061837
-		mjdOfJ2000     = 51544.5
 	)
 	width := nameWidth
 	for _, station := range w.set.Stations {
@@ -55,7 +55,7 @@ func (w *writer) writeStations() error {
 			{Name: "POLCALB", Value: []float32{}},
 		})
 	}
-	sidereal := degreesAtJ2000 + degreesPerDay*(w.midnight-mjdOfJ2000)
+	sidereal := degreesAtJ2000 + degreesPerDay*(w.midnight-sky.J2000)
 	return w.WriteTable("AIPS AN", keywords(
 		"EXTVER", 1, "ARRNAM", w.set.Telescope, "ARRAYX", 0.0, "ARRAYY", 0.0, "ARRAYZ", 0.0, "FRAME", "ITRF", "XYZHAND", "RIGHT",
 		"RDATE", w.date(), "GSTIA0", sidereal-360*math.Floor(sidereal/360), "DEGPDY", degreesPerDay,

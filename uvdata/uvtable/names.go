@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/visage/visage/sky"
 )
 
 // role is what a column holds.
@@ -74,7 +76,7 @@ var (
 	janskys = map[string]float64{"jy": 1, "jansky": 1, "mjy": 1e-3, "ujy": 1e-6}
 	radians = map[string]float64{"rad": 1, "radian": 1, "radians": 1, "d": degree, "deg": degree, "degree": degree, "degrees": degree}
 	days    = map[string]float64{
-		"mjd": 1, "jd": 1, "d": 1, "day": 1, "days": 1, "s": 1.0 / 86400, "sec": 1.0 / 86400,
+		"mjd": 1, "jd": 1, "d": 1, "day": 1, "days": 1, "s": 1.0 / sky.SecondsPerDay, "sec": 1.0 / sky.SecondsPerDay,
 		"utc": 1.0 / 24, "h": 1.0 / 24, "hr": 1.0 / 24, "hour": 1.0 / 24, "hours": 1.0 / 24,
 	}
 )

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
-	"github.com/visage/visage/uvdata/internal/aips"
 )
 
 // column is where a quantity stands, and the factor that takes it to its usual unit.
@@ -205,8 +205,8 @@ func (s *schema) scaleTime(first [][]byte) {
 	value, numeric := parseNumber(first[c.index])
 	const earliest = 30_000 // 1941, as a modified Julian date
 	switch {
-	case value*c.scale > aips.JulianDateOfMJDZero:
-		s.epoch = -aips.JulianDateOfMJDZero
+	case value*c.scale > sky.JulianDateOfMJDZero:
+		s.epoch = -sky.JulianDateOfMJDZero
 	case value*c.scale > earliest || c.unit == "mjd":
 		s.epoch = 0
 	case s.epoch == 0 || c.scale == 0 || !numeric:

@@ -105,7 +105,7 @@ func TestNumpyReadsTheFiveColumns(t *testing.T) {
 		if err := uvtable.Write(&out, mustLoad(t, clean, told), style, "some history"); err != nil {
 			t.Fatal(err)
 		}
-		got := fitstest.Run(t, testenv.Python(t, "numpy"), "-c", "import sys, numpy; print(numpy.loadtxt(sys.argv[1])[0].tolist())", fitstest.Save(t, out.Bytes()))
+		got := testenv.Run(t, testenv.Python(t, "numpy"), "-c", "import sys, numpy; print(numpy.loadtxt(sys.argv[1])[0].tolist())", fitstest.Save(t, out.Bytes()))
 		if string(got) != want+"\n" {
 			t.Errorf("%s: %s", style, got)
 		}

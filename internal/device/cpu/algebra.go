@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/visage/visage/internal/device"
+	"github.com/visage/visage/internal/ints"
 )
 
 const (
@@ -22,7 +23,7 @@ var (
 
 // eachChunk covers each of batch items of n numbers with ranges [lo, hi).
 func (p *processor) eachChunk(batch, n int, body func(job, item, lo, hi int)) {
-	chunks := ceilDiv(n, chunk)
+	chunks := ints.CeilDiv(n, chunk)
 	p.spread(batch*chunks, func(job int, _ *worker) {
 		lo := job % chunks * chunk
 		body(job, job/chunks, lo, min(n, lo+chunk))
@@ -89,7 +90,7 @@ func total(dst []float32, sums []float64) {
 
 func (p *processor) Dot(dst, a, b device.Buffer) {
 	n := a.Len / dst.Len
-	sums := make([]float64, dst.Len*ceilDiv(n, chunk))
+	sums := make([]float64, dst.Len*ints.CeilDiv(n, chunk))
 	p.eachChunk(dst.Len, n, func(job, item, lo, hi int) {
 		sums[job] = p.dot(a.Host[item*n:][lo:hi], b.Host[item*n:][lo:hi])
 	})
@@ -116,8 +117,8 @@ func (p *processor) InverseRoot(dst, src device.Buffer) {
 }
 
 func (p *processor) Paste(dst, src device.Buffer, r device.Rectangle) {
-	rows := ceilDiv(chunk, r.Width)
-	p.spread(ceilDiv(r.Height, rows), func(job int, w *worker) {
+	rows := ints.CeilDiv(chunk, r.Width)
+	p.spread(ints.CeilDiv(r.Height, rows), func(job int, w *worker) {
 		reversed := w.take(r.Width)
 		for y := job * rows; y < min(r.Height, (job+1)*rows); y++ {
 			row := y

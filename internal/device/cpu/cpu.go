@@ -56,8 +56,6 @@ func (p *processor) Download(dst []float32, src device.Buffer) error {
 	return nil
 }
 
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-
 // part returns n values from lo on, or nil of an argument that is left out.
 func part(values []float32, lo, n int) []float32 {
 	if len(values) == 0 {

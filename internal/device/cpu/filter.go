@@ -5,6 +5,7 @@ import (
 
 	"github.com/visage/visage/internal/device"
 	"github.com/visage/visage/internal/fft"
+	"github.com/visage/visage/internal/ints"
 	"github.com/visage/visage/internal/parallel"
 )
 
@@ -56,7 +57,7 @@ func (f *filter) convolve(dst, src []float32) {
 		}
 		return batch[i*n:][:n]
 	}
-	whole := ceilDiv(f.shape.Batch, 2) / workers * workers
+	whole := ints.CeilDiv(f.shape.Batch, 2) / workers * workers
 	for len(f.private) < min(whole, workers) {
 		f.private = append(f.private, f.convolver.NewScratch())
 	}

@@ -1,6 +1,9 @@
 package cpu
 
-import "github.com/visage/visage/internal/device"
+import (
+	"github.com/visage/visage/internal/device"
+	"github.com/visage/visage/internal/ints"
+)
 
 // planes holds the four numbers of each pixel of a row, apart.
 type planes [4][]float32
@@ -36,7 +39,7 @@ func (p *planes) join(cells []float32) {
 // band is the most image rows in one job.
 const band = 32
 
-func bands(s device.Shape) int { return s.Batch * ceilDiv(s.Height, band) }
+func bands(s device.Shape) int { return s.Batch * ints.CeilDiv(s.Height, band) }
 
 // eachBand covers the rows of a batch with ranges [lo, hi) within one item,
 // and gives each job that many rows of scratch space.

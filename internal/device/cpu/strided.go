@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"github.com/visage/visage/internal/device"
+	"github.com/visage/visage/internal/ints"
 	"github.com/visage/visage/internal/parallel"
 )
 
@@ -87,7 +88,7 @@ func (p *processor) gradientStrided(x, dy []float32, c device.Conv, s device.Sha
 		coarse, fineChannels = c.Output(s), c.In
 		fineMap, coarseMap, coarseChannels = x, dy, c.Out
 	}
-	count, size := min(parallel.Workers(), ceilDiv(coarse.Len(), patchBlock)), c.Weights()+c.Out
+	count, size := min(parallel.Workers(), ints.CeilDiv(coarse.Len(), patchBlock)), c.Weights()+c.Out
 	shares := p.shared.take(count * size)
 	p.spread(count, func(share int, w *worker) {
 		patches := w.take(patchBlock * 4 * fineChannels)

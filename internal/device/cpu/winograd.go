@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"github.com/visage/visage/internal/device"
+	"github.com/visage/visage/internal/ints"
 	"github.com/visage/visage/internal/parallel"
 )
 
@@ -33,7 +34,7 @@ type tiling struct {
 }
 
 func newTiling(s device.Shape) tiling {
-	across, down := ceilDiv(s.Width, tile), ceilDiv(s.Height, tile)
+	across, down := ints.CeilDiv(s.Width, tile), ints.CeilDiv(s.Height, tile)
 	return tiling{Shape: s, across: across, down: down, count: s.Batch * across * down}
 }
 
@@ -166,8 +167,8 @@ func (p *processor) storeTile(dst, products []float32, stride int, t *tiling, at
 // the tiles and one group of input channels, so that its sums stay in cache.
 func (p *processor) gradientWinograd(x, dy []float32, c device.Conv, s device.Shape) []float32 {
 	t, widest := newTiling(s), max(c.In, c.Out)
-	groups, workers := ceilDiv(c.In, gradientDepth), parallel.Workers()
-	group := ceilDiv(c.In, groups*line) * line
+	groups, workers := ints.CeilDiv(c.In, gradientDepth), parallel.Workers()
+	group := ints.CeilDiv(c.In, groups*line) * line
 	count := 1 // of shares, each of which costs a copy of the sums
 	for count*groups%workers != 0 && count < t.count/8 {
 		count++

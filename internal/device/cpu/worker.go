@@ -3,6 +3,7 @@ package cpu
 import (
 	"unsafe"
 
+	"github.com/visage/visage/internal/ints"
 	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/parallel"
 )
@@ -23,8 +24,8 @@ type worker struct {
 // so that the cores finish together.
 func (p *processor) spreadBlocks(n, size int, block func(first, count, end int, w *worker)) {
 	workers := parallel.Workers()
-	blocks := ceilDiv(ceilDiv(n, size), workers) * workers
-	size = max(6, ceilDiv(n, max(1, 2*blocks))*2) // multiply is at its best on 6 or 4 rows at a time
+	blocks := ints.RoundUp(ints.CeilDiv(n, size), workers)
+	size = max(6, ints.CeilDiv(n, max(1, 2*blocks))*2) // multiply is at its best on 6 or 4 rows at a time
 	starts := []int{0}
 	for done := 0; done < n; {
 		done += size * max(1, (n-done)/size/(2*workers))

@@ -1,6 +1,9 @@
 package cuda
 
-import "github.com/visage/visage/internal/device"
+import (
+	"github.com/visage/visage/internal/device"
+	"github.com/visage/visage/internal/ints"
+)
 
 const (
 	combineChunk = 4096 // numbers that one block combines
@@ -48,7 +51,7 @@ func (g *gpu) Combine(dst device.Buffer, batch int, sum ...device.Term) {
 	if len(sum) <= 2 {
 		name = "combine_two"
 	}
-	chunks := ceilDiv(length, combineChunk)
+	chunks := ints.CeilDiv(length, combineChunk)
 	g.launch(g.kernel(name), batch*chunks, dst, all, length, chunks, vectors)
 }
 
@@ -79,6 +82,6 @@ func (g *gpu) Paste(dst, src device.Buffer, r device.Rectangle) {
 func (g *gpu) Noise(dst, keys device.Buffer) {
 	batch := keys.Len / 2
 	length := dst.Len / batch
-	chunks := ceilDiv(length, combineChunk)
+	chunks := ints.CeilDiv(length, combineChunk)
 	g.launch(g.kernel("noise"), batch*chunks, dst, keys, length, chunks)
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/visage/visage/internal/device"
+	"github.com/visage/visage/internal/ints"
 )
 
 const (
@@ -52,8 +53,8 @@ func (l cellLayer) stack(s device.Shape, tileRows int) (stack, int) {
 	if l.Stencil == device.Down {
 		s = l.Output(s)
 	}
-	across := ceilDiv(s.Width, tileWidth)
-	tiles := across * ceilDiv(s.Batch*(s.Height+l.halo())-l.halo(), tileRows)
+	across := ints.CeilDiv(s.Width, tileWidth)
+	tiles := across * ints.CeilDiv(s.Batch*(s.Height+l.halo())-l.halo(), tileRows)
 	// No card holds 2³¹ cells.
 	return stack{math.MaxUint64/uint64(s.Height+1) + 1, uint32(s.Batch), uint32(s.Height), uint32(s.Width), uint32(across)}, tiles
 }

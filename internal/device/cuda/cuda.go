@@ -166,5 +166,3 @@ func (g *gpu) Close() error {
 	g.context = 0
 	return errors.Join(g.err, g.check(g.primaryCtxRelease(g.ordinal)))
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }

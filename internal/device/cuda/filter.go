@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/visage/visage/internal/device"
+	"github.com/visage/visage/internal/ints"
 	"github.com/visage/visage/internal/parallel"
 )
 
@@ -42,16 +43,16 @@ func (g *gpu) NewFilter(s device.Shape, spectrum device.Spectrum) (device.Filter
 }
 
 func (g *gpu) newFilter(s device.Shape, spectrum device.Spectrum, rows, columns transform) (device.Filter, error) {
-	pitch := maxLines * ceilDiv(rows.length/2+1, maxLines)
+	pitch := ints.RoundUp(rows.length/2+1, maxLines)
 	f := &filter{
 		arena: device.Arena{Device: g}, gpu: g, shape: s,
 		transformRows: rows.kernel(g, "rows.cu", "transform_rows", s.Width, pitch),
 		filterColumns: columns.kernel(g, "columns.cu", "filter_columns", s.Height, pitch),
 		restoreRows:   rows.kernel(g, "rows.cu", "restore_rows", s.Width, pitch),
-		rowPairs:      s.Batch * ceilDiv(s.Height, 2),
+		rowPairs:      s.Batch * ints.CeilDiv(s.Height, 2),
 		columnBlocks:  s.Batch * pitch / columns.lines,
 	}
-	f.rowBlocks = ceilDiv(f.rowPairs, rows.lines)
+	f.rowBlocks = ints.CeilDiv(f.rowPairs, rows.lines)
 	f.spectra = f.arena.Floats(4 * f.rowBlocks * rows.lines * pitch)
 	kept, partners := halfSpectrum(rows)
 	f.partners, f.gains = f.arena.From(partners), f.arena.From(columnGains(spectrum, kept, columns, pitch))

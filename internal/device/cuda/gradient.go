@@ -1,6 +1,9 @@
 package cuda
 
-import "github.com/visage/visage/internal/device"
+import (
+	"github.com/visage/visage/internal/device"
+	"github.com/visage/visage/internal/ints"
+)
 
 // gradientPlan shares a layer's weights among the warps of kernels/gradient.cu.
 type gradientPlan struct {
@@ -42,6 +45,6 @@ func (g *gpu) weightGradient(p gradientPlan, dWeights, dBias, x, dy device.Buffe
 	g.launch(kernel{m, "weight_gradient", 32 * p.warps(l), sharedBytes}, splits*parts, g.scratch, x, dy, cells, tiles)
 
 	const resultsPerBlock = 64
-	g.launch(g.kernel("sum_gradients"), ceilDiv(l.Weights()+l.Out, resultsPerBlock),
+	g.launch(g.kernel("sum_gradients"), ints.CeilDiv(l.Weights()+l.Out, resultsPerBlock),
 		dWeights, dBias, g.scratch, int(l.Stencil), l.In, l.Out, splits)
 }

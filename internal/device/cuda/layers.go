@@ -1,10 +1,13 @@
 package cuda
 
-import "github.com/visage/visage/internal/device"
+import (
+	"github.com/visage/visage/internal/device"
+	"github.com/visage/visage/internal/ints"
+)
 
 // each launches a general kernel with at least the given number of threads.
 func (g *gpu) each(name string, threads int, arguments ...any) {
-	g.launch(g.kernel(name), ceilDiv(threads, generalThreads), arguments...)
+	g.launch(g.kernel(name), ints.CeilDiv(threads, generalThreads), arguments...)
 }
 
 func (g *gpu) Features(dst, z device.Buffer, s device.Shape) {
@@ -28,7 +31,7 @@ func (g *gpu) Loss(loss, dRaw, raw, z, clean, weight device.Buffer, s device.Sha
 }
 
 func (g *gpu) Add(dst, a, b device.Buffer) {
-	g.each("add", ceilDiv(dst.Len, 8), dst, a, b, dst.Len, aligned(dst, a, b))
+	g.each("add", ints.CeilDiv(dst.Len, 8), dst, a, b, dst.Len, aligned(dst, a, b))
 }
 
 func (g *gpu) Adam(state device.AdamState, h device.AdamSettings) {

@@ -8,6 +8,7 @@ import (
 	"github.com/x448/float16"
 
 	"github.com/visage/visage/internal/device"
+	"github.com/visage/visage/internal/ints"
 )
 
 const (
@@ -105,7 +106,7 @@ func (g *gpu) upload(address uint64, data []byte) {
 				return err
 			}
 			const alignment = 256
-			s.used += ceilDiv(n, alignment) * alignment
+			s.used += ints.RoundUp(n, alignment)
 			address, data = address+uint64(n), data[n:]
 		}
 		return nil

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/visage/visage/internal/ints"
 )
 
 // transform is a plan for the Fourier transforms of kernels/fourier.cuh.
@@ -45,14 +47,14 @@ func (g *gpu) planTransform(length, points int) (transform, error) {
 		err = fmt.Errorf("a grid of %d pixels a side is too large for the %s; use a smaller image or --device cpu", length, g.name)
 	}
 	const pointsPerThread, residentThreads = 16, 1024
-	t.threads = min(512, 32*ceilDiv(t.lines*max(1, length), 32*pointsPerThread))
+	t.threads = min(512, 32*ints.CeilDiv(t.lines*max(1, length), 32*pointsPerThread))
 	t.blocks = min(16, residentThreads/t.threads)
 	return t, err
 }
 
 // linePitch is the padded length of a line in shared memory. It starts the
 // lines of a block in different banks.
-func (t transform) linePitch() int { return 16*ceilDiv(t.length+t.length/16, 16) + 16/t.lines%16 }
+func (t transform) linePitch() int { return 16*ints.CeilDiv(t.length+t.length/16, 16) + 16/t.lines%16 }
 
 func (t transform) sharedBytes() int { return 8 * t.lines * t.linePitch() }
 

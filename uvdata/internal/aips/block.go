@@ -4,9 +4,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"slices"
 	"sort"
 
+	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/uvdata"
 	"github.com/visage/visage/uvdata/internal/kernel"
 )
@@ -28,7 +28,7 @@ func (r *reader) NewBlock() uvdata.Block { return &block{reader: r} }
 func (b *block) Read(span uvdata.Span, rows []uvdata.Row) error {
 	s := &b.segments[sort.Search(len(b.segments), func(i int) bool { return b.segments[i].first > span.First })-1]
 	p, size, listed := &s.parameters, s.Size, len(b.layout.Stations)
-	b.segment, b.setup, b.raw = s, span.Setup, slices.Grow(b.raw[:0], span.Rows*size)[:span.Rows*size]
+	b.segment, b.setup, b.raw = s, span.Setup, memory.Resized(b.raw, span.Rows*size)
 	if err := s.ReadData(b.raw, int64(span.First-s.first)*int64(size)); err != nil {
 		return err
 	}

@@ -7,10 +7,8 @@ import (
 	"strings"
 
 	"github.com/visage/visage/fits"
+	"github.com/visage/visage/sky"
 )
-
-// JulianDateOfMJDZero is what a modified Julian date leaves out.
-const JulianDateOfMJDZero = 2400000.5
 
 // A baseline is coded as 256·first + second, or for larger arrays as
 // 2048·first + second + 65536, plus 0.01 for each subarray after the first.
@@ -82,8 +80,8 @@ func (p *parameters) time(group []byte) float64 {
 	switch date := p.date.value(group); {
 	case !(math.Abs(date) < latest):
 		return p.midnight
-	case date >= JulianDateOfMJDZero:
-		return date - JulianDateOfMJDZero
+	case date >= sky.JulianDateOfMJDZero:
+		return date - sky.JulianDateOfMJDZero
 	case date > longestObservation:
 		return date
 	default:
