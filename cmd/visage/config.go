@@ -2,15 +2,10 @@ package main
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/viper"
 
 	"github.com/visage/visage"
-	"github.com/visage/visage/imaging"
-	"github.com/visage/visage/internal/options"
 )
 
 func init() { register(newConfigCommand) }
@@ -26,75 +21,4 @@ func newConfigCommand() *cobra.Command {
 			return err
 		},
 	}
-}
-
-// optionFlag keeps a flag's text, which is parsed once the config is known.
-type optionFlag struct{ text, kind string }
-
-func (f *optionFlag) String() string        { return f.text }
-func (f *optionFlag) Type() string          { return f.kind }
-func (f *optionFlag) Set(text string) error { f.text = text; return nil }
-
-func addPresetFlag(cmd *cobra.Command) {
-	cmd.Flags().String("preset", "", "settings for an array, such as vla-b, alma or eht; see visage presets")
-	_ = cmd.RegisterFlagCompletionFunc("preset", completePresets)
-}
-
-// addOptionFlags adds a flag for each field of defaults that keys names, or
-// for all if it names none.
-func addOptionFlags(cmd *cobra.Command, defaults any, keys ...string) {
-	cmd.Flags().SortFlags = false
-	for _, option := range options.Of(defaults) {
-		if len(keys) > 0 && !slices.Contains(keys, option.Key) {
-			continue
-		}
-		help := option.Help
-		if len(option.Choices) > 0 {
-			help += ": " + strings.Join(option.Choices, ", ")
-		}
-		cmd.Flags().Var(&optionFlag{option.String(), option.Kind()}, option.Key, help)
-		if len(option.Choices) > 0 {
-			_ = cmd.RegisterFlagCompletionFunc(option.Key, cobra.FixedCompletions(option.Choices, cobra.ShellCompDirectiveNoFileComp))
-		}
-		if option.Kind() == "bool" {
-			cmd.Flags().Lookup(option.Key).NoOptDefVal = "true"
-		}
-	}
-}
-
-// loadConfig returns the built-in config under the file of --config, if any.
-func loadConfig(cmd *cobra.Command) (imaging.Config, error) {
-	if path, _ := cmd.Flags().GetString("config"); path != "" {
-		return imaging.LoadConfig(path)
-	}
-	return imaging.DefaultConfig(), nil
-}
-
-// resolve merges, from weakest to strongest: the defaults, the preset, the
-// user's file, VISAGE_* variables and the flags.
-func resolve[S interface{ Validate() error }](cmd *cobra.Command, fromConfig func(imaging.Config, string) (S, error)) (settings S, err error) {
-	given := viper.New()
-	given.SetEnvPrefix("visage")
-	given.SetEnvKeyReplacer(strings.NewReplacer("-", "_"))
-	given.AutomaticEnv()
-	if err := given.BindPFlags(cmd.Flags()); err != nil {
-		return settings, err
-	}
-	config, err := loadConfig(cmd)
-	if err != nil {
-		return settings, err
-	}
-	if settings, err = fromConfig(config, given.GetString("preset")); err != nil {
-		return settings, err
-	}
-	overrides := map[string]any{}
-	for _, option := range options.Of(&settings) {
-		if given.IsSet(option.Key) {
-			overrides[option.Key] = given.GetString(option.Key)
-		}
-	}
-	if err := options.Apply(&settings, overrides); err != nil {
-		return settings, err
-	}
-	return settings, settings.Validate()
 }

@@ -46,10 +46,8 @@ Polarisation is not kept, nor are flagged samples and autocorrelations.`,
 
 func runConvert(cmd *cobra.Command, inputs []string, output string, selection uvdata.Selection) error {
 	var flags averageFlags
-	for _, option := range options.Of(&flags) {
-		if err := option.Set(cmd.Flag(option.Key).Value.String()); err != nil {
-			return fmt.Errorf("%s: %w", option.Key, err)
-		}
+	if err := options.Apply(&flags, typedFlags(cmd)); err != nil {
+		return err
 	}
 	if flags.Time < 0 {
 		return fmt.Errorf("average-time is %s, but must be above 0", flags.Time)

@@ -99,16 +99,8 @@ func resolveExperiment(cmd *cobra.Command, maskPath string) (e imaging.Experimen
 	if maskPath != "" && cmd.Flags().Changed("preset") {
 		return e, usageError(cmd, "give --uv-mask or --preset, not both")
 	}
-	flags, others := map[string]any{}, &cobra.Command{}
-	for _, option := range options.Of(&e) {
-		if flag := cmd.Flags().Lookup(option.Key); flag.Changed {
-			flags[option.Key] = strings.ToLower(flag.Value.String())
-		}
-	}
-	for _, name := range []string{"config", "preset", "prior", "seed", "device", "cuda-libraries"} {
-		others.Flags().AddFlag(cmd.Flags().Lookup(name))
-	}
-	settings, err := resolve(others, imaging.Config.Settings)
+	own := options.Of(&e)
+	settings, err := resolve(cmd, imaging.Config.Settings, own...)
 	if err != nil {
 		return e, err
 	}
@@ -118,13 +110,17 @@ func resolveExperiment(cmd *cobra.Command, maskPath string) (e imaging.Experimen
 		e.UVMask, err = imaging.ReadUVMask(maskPath)
 	} else {
 		var simulation imaging.Simulation
-		if simulation, err = resolve(others, imaging.Config.Simulation); err != nil && simulation.Array == "" && !cmd.Flags().Changed("preset") {
+		if simulation, err = resolve(cmd, imaging.Config.Simulation, own...); err != nil && simulation.Array == "" && !cmd.Flags().Changed("preset") {
 			return e, usageError(cmd, "say how to observe, with --uv-mask or --preset")
 		}
 		e = imaging.PresetExperiment(simulation, settings)
 	}
 	if err != nil {
 		return e, err
+	}
+	flags := typedFlags(cmd)
+	for key, text := range flags {
+		flags[key] = strings.ToLower(options.Text(text))
 	}
 	if err := options.Apply(&e, flags); err != nil {
 		return e, err

@@ -13,9 +13,6 @@ import (
 
 func init() { register(newMergeCommand) }
 
-// mergeKeys are the settings that a merge may change, since it may run on another machine.
-var mergeKeys = []string{"memory", "temp-dir"}
-
 func newMergeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "merge PREFIX",
@@ -31,7 +28,7 @@ The parts record the inputs and the settings. The inputs must still be there.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return runMerge(cmd, args[0]) },
 	}
 	cmd.Flags().Bool("overwrite", false, "replace existing outputs")
-	addOptionFlags(cmd, new(imaging.DefaultSettings()), mergeKeys...)
+	addOptionFlags(cmd, new(imaging.DefaultSettings()), "memory", "temp-dir") // it may run on another machine
 	return cmd
 }
 
@@ -64,12 +61,7 @@ func runMerge(cmd *cobra.Command, prefix string) error {
 }
 
 func applyMergeFlags(cmd *cobra.Command, s *imaging.Settings) (err error) {
-	given := map[string]any{}
-	for _, key := range mergeKeys {
-		if flag := cmd.Flag(key); flag.Changed {
-			given[key] = flag.Value.String()
-		}
-	}
+	given := typedFlags(cmd)
 	if err = options.Apply(s, given); err == nil && given["temp-dir"] != nil && s.TempDir != "" {
 		s.TempDir, err = filepath.Abs(s.TempDir) // the merge moves to the job's folder
 	}

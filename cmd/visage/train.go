@@ -17,6 +17,7 @@ import (
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/imaging"
 	"github.com/visage/visage/internal/atomicfile"
+	"github.com/visage/visage/internal/options"
 	"github.com/visage/visage/sky"
 )
 
@@ -102,7 +103,11 @@ interrupted. Repeat the command with --resume to go on from there.`,
 	cmd.Flags().StringVar(&flags.credit, "credit", "", "credit and terms of the images, to store in the prior")
 	cmd.Flags().BoolVar(&flags.resume, "resume", false, "go on from the checkpoint, with the recipe that it holds")
 	cmd.MarkFlagsMutuallyExclusive("from", "resume")
-	cmd.Flags().DurationVar(&flags.interval, "checkpoint-every", time.Minute, "time between checkpoints")
+	flags.interval = time.Minute
+	cmd.Flags().Func("checkpoint-every", "`time` between checkpoints (default 1min)", func(text string) (err error) {
+		flags.interval, err = options.ParseDuration(text)
+		return err
+	})
 	return cmd
 }
 

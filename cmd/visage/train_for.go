@@ -8,6 +8,7 @@ import (
 
 	"github.com/visage/visage/diffusion/train"
 	"github.com/visage/visage/imaging"
+	"github.com/visage/visage/internal/options"
 	"github.com/visage/visage/uvdata"
 )
 
@@ -32,16 +33,6 @@ func (f targetFlags) given(cmd *cobra.Command) bool {
 	return len(f.inputs) > 0 || cmd.Flags().Changed("preset")
 }
 
-// gridSettings are the settings of visage image that training for it takes.
-func gridSettings(cmd *cobra.Command) (imaging.Settings, error) {
-	// Keys such as steps and seed are the recipe's here, so only the grid's are read.
-	grid := &cobra.Command{}
-	for _, key := range append([]string{"config", "preset"}, gridKeys...) {
-		grid.Flags().AddFlag(cmd.Flag(key))
-	}
-	return resolve(grid, imaging.Config.Settings)
-}
-
 // observation returns what the run trains for, or nil if that is any coverage.
 func (f targetFlags) observation(cmd *cobra.Command, crop int) (*train.Observation, error) {
 	if !f.given(cmd) {
@@ -52,7 +43,7 @@ func (f targetFlags) observation(cmd *cobra.Command, crop int) (*train.Observati
 		}
 		return nil, nil
 	}
-	settings, err := gridSettings(cmd)
+	settings, err := resolve(cmd, imaging.Config.Settings, options.Of(&train.Recipe{})...)
 	if err != nil {
 		return nil, err
 	}

@@ -120,6 +120,12 @@ func (o Option) Check() error {
 	return nil
 }
 
+// truths are strconv's words, and those of YAML 1.1.
+var truths = map[string]bool{
+	"true": true, "t": true, "1": true, "yes": true, "on": true,
+	"false": false, "f": false, "0": false, "no": false, "off": false,
+}
+
 func parse(field reflect.Value, text string) error {
 	if field.Kind() == reflect.Pointer {
 		field.Set(reflect.New(field.Type().Elem()))
@@ -137,8 +143,8 @@ func parse(field reflect.Value, text string) error {
 	case reflect.String:
 		field.SetString(text)
 	case reflect.Bool:
-		value, err := strconv.ParseBool(text)
-		if err != nil {
+		value, ok := truths[strings.ToLower(text)]
+		if !ok {
 			return fmt.Errorf("%q is not true or false", text)
 		}
 		field.SetBool(value)
