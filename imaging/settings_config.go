@@ -65,7 +65,8 @@ var builtInConfig = sync.OnceValue(func() configFile {
 func DefaultConfig() Config { return Config{builtIn: builtInConfig()} }
 
 // LoadConfig reads a user's file, which has the form of config.yaml and needs
-// only the keys that it changes. An unknown key is an error.
+// only the keys that it changes. An unknown key is an error. A file that repeats
+// most of the defaults counts only where it differs from them.
 func LoadConfig(path string) (Config, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -83,7 +84,21 @@ func LoadConfig(path string) (Config, error) {
 	if config.user, err = parseConfig(string(text)); err != nil {
 		return Config{}, fmt.Errorf("%s: %w", path, err)
 	}
+	// Such a file began as a copy of config.yaml, and its untouched keys would undo any preset.
+	defaults, own := config.builtIn.layer, config.user.layer
+	if changed := changes[Settings](defaults.image, own.image); len(own.image)-len(changed) > len(defaults.image)/2 {
+		config.user.layer = layer{changed, changes[Simulation](defaults.simulate, own.simulate), changes[train.Recipe](defaults.train, own.train)}
+	}
 	return config, nil
+}
+
+// changes returns the keys of own that do not give an S its default, however that is spelt.
+func changes[S any](defaults, own map[string]any) map[string]any {
+	var before, after S
+	_, _ = options.Apply(&before, defaults), options.Apply(&after, own) // each value was checked when its file was read
+	was, is, changed := options.Values(&before), options.Values(&after), maps.Clone(own)
+	maps.DeleteFunc(changed, func(key string, _ any) bool { return options.Text(is[key]) == options.Text(was[key]) })
+	return changed
 }
 
 // Presets lists the built-in presets, then the user's.

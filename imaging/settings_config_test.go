@@ -5,11 +5,13 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/visage/visage"
 	"github.com/visage/visage/imaging/simulate"
 	"github.com/visage/visage/sky"
 )
@@ -74,6 +76,24 @@ func TestConfigsAsPeopleSaveThem(t *testing.T) {
 		if s, _ := config.Settings(""); err != nil || s.Size != 64 || s.AutoMask != 3 || s.Gain != DefaultSettings().Gain {
 			t.Errorf("%q gave %+v, %v", text, s, err)
 		}
+	}
+}
+
+func TestACopyOfTheDefaultsOverridesAPresetOnlyWhereItWasChanged(t *testing.T) {
+	want, _ := DefaultConfig().Settings("eht")
+	want.Size = 256
+	edited := strings.NewReplacer("size: auto", "size: 256", "gain-error: 0.2", "gain-error: [0.2]", "threshold: 0Jy", "threshold: 0mJy", "preset: none", "preset: eht").Replace(visage.Config)
+	withoutPresets, _, _ := strings.Cut(edited, "presets:\n")
+	for _, text := range []string{edited, withoutPresets} {
+		config, err := configFrom(t, text)
+		got, _ := config.Settings("")
+		if simulation, _ := config.Simulation("alma"); err != nil || !reflect.DeepEqual(got, want) || simulation.Array != "alma" {
+			t.Errorf("got %+v and the array %q: %v", got, simulation.Array, err)
+		}
+	}
+	config, err := configFrom(t, "robust: 0") // a default that is given on purpose
+	if got, _ := config.Settings("alma"); err != nil || got.Robust != 0 {
+		t.Errorf("robust is %g: %v", got.Robust, err)
 	}
 }
 

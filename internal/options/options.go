@@ -51,6 +51,15 @@ func Apply(settings any, values map[string]any) error {
 	return nil
 }
 
+// Values returns each field of settings by its key, as a config file holds it.
+func Values(settings any) map[string]any {
+	values := map[string]any{}
+	for _, option := range Of(settings) {
+		values[option.Key] = option.Value()
+	}
+	return values
+}
+
 // Text spells a value of a config file as its flag would: lists take commas.
 func Text(value any) string {
 	if value == nil {
