@@ -87,8 +87,6 @@ func (s Settings) checkPlanes() error {
 		return fmt.Errorf("stokes is %s, but a FITS axis cannot skip one parameter of four: ask for IQUV", s.Stokes)
 	case s.ChannelsOut < AllChannels || s.ChannelsOut > uvdata.MaxPlanes:
 		return fmt.Errorf("channels-out is %d, but must be all, or from 1 to %d", s.ChannelsOut, uvdata.MaxPlanes)
-	case s.IsCube() && (s.Region != "" || s.SaveSamples):
-		return errors.New("region and save-samples are for one image of Stokes I: leave them out, or pick a plane's data with --channels")
 	case s.RestFrequency < 0:
 		return errors.New("rest-frequency must be above 0")
 	case s.RestFrequency > 0 && !s.isLineCube():

@@ -2,6 +2,7 @@ package imaging
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -136,5 +137,31 @@ func (s Settings) Validate() error {
 			return fmt.Errorf("%s is %s, but must be %s", option.Key, option, rule.text)
 		}
 	}
-	return cmp.Or(cmp.Or(s.checkPlanes(), s.checkCalibration()), s.checkSubbands())
+	return cmp.Or(s.checkPlanes(), s.checkCalibration(), s.checkSubbands(), s.checkProducts())
+}
+
+// checkProducts refuses the optional products that a job cannot give.
+func (s Settings) checkProducts() error {
+	notForCube := func(key, instead string) error {
+		if s.isLineCube() {
+			return fmt.Errorf("%s is for one image of Stokes I, and channels-out makes a cube: leave out %[1]s, or %s", key, instead)
+		}
+		return fmt.Errorf("%s is for one image of Stokes I, and stokes is %s: leave out one of the two", key, s.Stokes)
+	}
+	const onePlane = "image one plane, with --channels in place of channels-out"
+	switch {
+	case s.Region != "" && s.IsCube():
+		return notForCube("region", onePlane)
+	case s.SaveSamples && s.IsCube():
+		return notForCube("save-samples", onePlane)
+	case s.SaveSourceList && s.IsCube():
+		return notForCube("save-source-list", "add join-channels")
+	case s.Region != "" && s.Method == "dirty":
+		return errors.New("a dirty image has no model to take fluxes from: leave out region, or use another method")
+	case s.SaveSamples && !s.Diffusion():
+		return fmt.Errorf("the method %s draws no samples: leave out save-samples, or use a diffusion method", s.Method)
+	case s.SaveSourceList && s.Method == "dirty":
+		return errors.New("save-source-list needs a method that deconvolves")
+	}
+	return nil
 }

@@ -238,10 +238,6 @@ func (s Settings) checkSubbands() error {
 		return errors.New("fit-spectral-pol needs join-channels, and a method that deconvolves")
 	case s.FitSpectralPol != 0 && (s.FitSpectralPol < 2 || s.FitSpectralPol > maxTerms || s.FitSpectralPol > cmp.Or(max(0, int(s.ChannelsOut)), maxTerms)):
 		return fmt.Errorf("fit-spectral-pol is %d, but must be from 2 to %d, and no more than channels-out", s.FitSpectralPol, maxTerms)
-	case s.SaveSourceList && s.Method == "dirty":
-		return errors.New("save-source-list needs a method that deconvolves")
-	case s.SaveSourceList && s.IsCube():
-		return errors.New("save-source-list is for one image of Stokes I: leave out stokes, and give join-channels with channels-out")
 	}
 	return nil
 }
