@@ -164,7 +164,13 @@ func (d *demand) allowFor(data *uvdata.Set) {
 
 // demand allows for the job's data, and for its plan once there is one.
 func (j *job) demand() demand {
-	d := j.settings.demand()
+	s := j.settings
+	if s.JoinChannels && s.ChannelsOut == AllChannels {
+		if axis, err := s.subbandAxis(j.data.Channels()); err == nil { // joinSubbands reports any fault
+			s.ChannelsOut = PlaneCount(axis.Planes)
+		}
+	}
+	d := s.demand()
 	d.allowFor(j.data)
 	switch o := j.operator.(type) {
 	case onePointing:

@@ -91,3 +91,13 @@ func TestAnAutomaticSizeFallsBackOnCLEAN(t *testing.T) {
 		t.Errorf("the image is by %s, with warnings %q", result.Final().Method, result.Warnings)
 	}
 }
+
+func TestJoiningAllChannelsCountsEach(t *testing.T) {
+	data, s := wideBand(t, toyFile{freq: evenly(1.4e9, 1e6, 32)}, uvdata.Selection{}), joinedSettings("dirty")
+	s.Size, s.Memory = 256, 100*memory.MB
+	for _, s.ChannelsOut = range []PlaneCount{32, AllChannels} {
+		if _, err := Run(t.Context(), data, s, nil); !errors.Is(err, ErrTooLarge) {
+			t.Errorf("with channels-out %d: %v", s.ChannelsOut, err)
+		}
+	}
+}
