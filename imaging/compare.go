@@ -215,7 +215,7 @@ func (j *job) measureResiduals(ctx context.Context, entries []*Entry) error {
 // crossValidate runs the methods again on each split of the baselines.
 func (j *job) crossValidate(ctx context.Context, contest Contest, entries []*Entry) error {
 	s := j.settings
-	s.Size, s.Cell = j.Grid.Width, j.Grid.Cell
+	s.cube.grid = j.Grid // which a mask may have made oblong
 	for split := range contest.Splits {
 		kept, heldOut, err := HoldOut(j.data, s.Seed+uint64(split))
 		if err != nil {

@@ -3,6 +3,7 @@ package imaging
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"math"
 	"math/cmplx"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/visage/visage/clean"
 	"github.com/visage/visage/diffusion/unet"
+	"github.com/visage/visage/fits"
 	"github.com/visage/visage/internal/atomicfile"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
@@ -138,4 +140,16 @@ func TestCompareReportsOnDataWithNothingToMeasure(t *testing.T) {
 	if err != nil || !bytes.Contains(text, []byte(`"whiteness":null,"held_out_chi_squared":null`)) || !warned(&r.Comparison.Result, "no held-out") {
 		t.Errorf("the summary is %s, %v", text, err)
 	}
+}
+
+func TestHeldOutFitsKeepTheGridOfAnOblongMask(t *testing.T) {
+	// The source lies beyond a square of the mask's width.
+	data, s := toyData(0.05, toySource{0, 20, 1, 0}), cleanSettings("hogbom", 0, 0)
+	mask := &sky.Image{Grid: sky.Grid{Width: 16, Height: 64, Cell: sky.Arcsec}, Pix: slices.Repeat([]float32{1}, 16*64)}
+	s.Mask = filepath.Join(t.TempDir(), "mask.fits")
+	if err := atomicfile.Write(s.Mask, false, func(w io.Writer) error { return fits.WriteImage(w, mask, data.ImageMeta()) }); err != nil {
+		t.Fatal(err)
+	}
+	c := mustCompare(t, data, s, Contest{Methods: []string{"hogbom"}, Splits: 1}).Comparison
+	within(t, "the held-out χ²", c.Entries[0].HeldOutChiSquared(), 1, 0.1)
 }
