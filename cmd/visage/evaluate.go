@@ -1,9 +1,7 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -75,22 +73,14 @@ func runEvaluate(cmd *cobra.Command, inputs []string) error {
 	if err := printEvaluation(newTable(cmd.OutOrStdout()), result); err != nil {
 		return err
 	}
-	files := atomicfile.Group{Overwrite: overwriteFlag(cmd)}
-	defer files.Discard()
-	writeJSON := func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(result)
+	// They are no group, since they may lie in different folders.
+	if output != "" {
+		err = atomicfile.Write(output, overwriteFlag(cmd), atomicfile.JSON(result))
 	}
-	for path, fill := range map[string]func(io.Writer) error{output: writeJSON, plot: result.CalibrationChart().WritePNG} {
-		if path == "" {
-			continue
-		}
-		if err := files.Stage(path, fill); err != nil {
-			return err
-		}
+	if plot != "" && err == nil {
+		err = atomicfile.Write(plot, overwriteFlag(cmd), result.CalibrationChart().WritePNG)
 	}
-	return files.Commit()
+	return err
 }
 
 // resolveExperiment takes the experiment's own keys from the flags alone: in a

@@ -4,6 +4,7 @@ package atomicfile
 
 import (
 	"bufio"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -58,6 +59,15 @@ func Write(path string, overwrite bool, fill func(io.Writer) error) error {
 		return err
 	}
 	return group.Commit()
+}
+
+// JSON returns what fills a file with a value, indented for people to read.
+func JSON(value any) func(io.Writer) error {
+	return func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(value)
+	}
 }
 
 // Group is a set of files of one folder that get their names together, once
