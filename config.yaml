@@ -89,7 +89,8 @@ train:
   generated: 0.6      # share of scenes that are generated, not taken from your images
   seed: 1
 
-# A preset, chosen with --preset, overrides the keys above. Your own keys override it.
+# A preset, chosen with --preset, overrides the keys above. Your own keys override it:
+# in a copy of this file, those that you change.
 preset: none
 presets:
   vla-a:
