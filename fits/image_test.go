@@ -72,6 +72,8 @@ func TestAxesAreTurnedToWestAndNorth(t *testing.T) {
 		{[]string{"CUNIT1='arcsec'", "CUNIT2='mas'", "CDELT1=1", "CDELT2=1000"}, "3 [3 2 1 6 5 4] 2 0"},
 		{[]string{"PC2_2=-1"}, "3 [4 5 6 1 2 3] 0 1"},
 		{[]string{"PC001001=-1", "PC002002=-1"}, "3 [6 5 4 3 2 1] 2 1"},
+		{[]string{"PC002002=-1"}, "3 [4 5 6 1 2 3] 0 1"},
+		{[]string{"PC02_02=-1"}, "3 [4 5 6 1 2 3] 0 1"},
 		{[]string{"CROTA2=180"}, "3 [6 5 4 3 2 1] 2 1"},
 		{[]string{"CROTA2=90"}, "2 [3 6 2 5 1 4] 0 2"},
 		{[]string{"CDELT1", "CDELT2", "CD1_1=2.777777777777778E-4", "CD2_2=2.777777777777778E-4"}, "3 [3 2 1 6 5 4] 2 0"},
@@ -81,6 +83,20 @@ func TestAxesAreTurnedToWestAndNorth(t *testing.T) {
 		plane := cube.Planes[0]
 		if got := fmt.Sprint(plane.Width, plane.Pix, cube.RefX, cube.RefY); got != c.want || !near(plane.Cell/sky.Arcsec, 1, 1e-12) {
 			t.Errorf("%v: %s with cell %v, want %s", c.cards, got, plane.Cell, c.want)
+		}
+	}
+}
+
+func TestShearIsRefused(t *testing.T) {
+	if _, err := fits.ReadImage(fitstest.Save(t, image(ramp, "PC2_1=0.5"))); !errors.Is(err, errors.ErrUnsupported) {
+		t.Error(err)
+	}
+}
+
+func TestAnImageOfTheNorthPoleIsTurnedUnlessItSaysOtherwise(t *testing.T) {
+	for cards, placed := range map[string]bool{"CRVAL2=90": false, "CRVAL2=90 LONPOLE=180": true, "CRVAL2=89.99": true, "CRVAL2=-90": true} {
+		if err := read(t, fitstest.Save(t, image(ramp, strings.Fields(cards)...))).CheckPlaced(); (err == nil) != placed {
+			t.Errorf("%s: %v", cards, err)
 		}
 	}
 }

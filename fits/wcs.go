@@ -45,27 +45,31 @@ func (a Axis) isLatitude() bool  { return slices.Contains([]string{"DEC", "GLAT"
 
 // steps returns how far world axes 1 and 2 move, in their own units, for a
 // step along each of the two pixel axes.
-func (h *Header) steps() (m [2][2]float64) {
+func (h *Header) steps() [2][2]float64 {
 	first, second := h.Axis(1).Step, h.Axis(2).Step
-	sin, cos := math.Sincos(h.Float("CROTA2", 0) * math.Pi / 180)
-	hasCD := h.Has("CD1_1") || h.Has("CD1_2")
-	hasPC := h.Has("PC1_1") || h.Has("PC1_2") || h.Has("PC2_2") || h.Has("PC01_01") || h.Has("PC001001")
-	if !hasCD && !hasPC {
-		return [2][2]float64{{first * cos, -second * sin}, {first * sin, second * cos}}
+	if pc, ok := h.matrix(1, "PC%03d%03d", "PC%02d_%02d", "PC%d_%d"); ok {
+		return [2][2]float64{{first * pc[0][0], first * pc[0][1]}, {second * pc[1][0], second * pc[1][1]}}
 	}
-	for i, step := range []float64{first, second} {
-		for j := range 2 {
-			element := float64(1 - (i ^ j))
-			for _, form := range []string{"PC%03d%03d", "PC%02d_%02d", "PC%d_%d"} {
-				element = h.Float(fmt.Sprintf(form, i+1, j+1), element)
-			}
-			m[i][j] = step * element
-			if !hasPC {
-				m[i][j] = h.Float(fmt.Sprintf("CD%d_%d", i+1, j+1), 0)
+	if cd, ok := h.matrix(0, "CD%d_%d"); ok {
+		return cd
+	}
+	sin, cos := math.Sincos(h.Float("CROTA2", 0) * math.Pi / 180)
+	return [2][2]float64{{first * cos, -second * sin}, {first * sin, second * cos}}
+}
+
+// matrix reads the elements for axes 1 and 2 from keys of any of some forms, and
+// reports whether there is one. A missing element is 0, or as given on the diagonal.
+func (h *Header) matrix(diagonal float64, forms ...string) (m [2][2]float64, found bool) {
+	m[0][0], m[1][1] = diagonal, diagonal
+	for _, form := range forms {
+		for i := range 2 {
+			for j := range 2 {
+				key := fmt.Sprintf(form, i+1, j+1)
+				m[i][j], found = h.Float(key, m[i][j]), found || h.Has(key)
 			}
 		}
 	}
-	return m
+	return m, found
 }
 
 // orientation says how to turn stored pixels so that x runs west and y north:
@@ -111,7 +115,11 @@ func (c *Cube) place(h *Header, width, height int) (sky.Grid, orientation, error
 	} else {
 		c.unplaced = "its axes are " + longitude.Type + " and " + latitude.Type + ", not RA and DEC"
 	}
-	if pole := h.Float("LONPOLE", 180); math.Abs(math.Remainder(pole-180, 360)) > 1e-6 {
+	pole := 180.0
+	if latitude.Value*latitude.angleUnit().In(sky.Degree) >= 90 { // the standard's default at the north pole
+		pole = 0
+	}
+	if pole = h.Float("LONPOLE", pole); math.Abs(math.Remainder(pole-180, 360)) > 1e-6 {
 		c.projection, c.unplaced = "", fmt.Sprintf("it is rotated by LONPOLE = %g", pole)
 	}
 	return sky.Grid{Width: width, Height: height, Cell: sky.Angle(cell)}, turn, nil

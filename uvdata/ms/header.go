@@ -28,7 +28,9 @@ var (
 
 // stokesTypes maps casacore's Stokes::StokesTypes to the numbers of FITS.
 var stokesTypes = map[int32]uvdata.Product{
-	1: uvdata.StokesI, 2: 2, 3: 3, 4: 4, 5: uvdata.RR, 6: -3, 7: -4, 8: uvdata.LL, 9: uvdata.XX, 10: -7, 11: -8, 12: uvdata.YY,
+	1: uvdata.StokesI, 2: uvdata.StokesQ, 3: uvdata.StokesU, 4: uvdata.StokesV,
+	5: uvdata.RR, 6: uvdata.RL, 7: uvdata.LR, 8: uvdata.LL,
+	9: uvdata.XX, 10: uvdata.XY, 11: uvdata.YX, 12: uvdata.YY,
 }
 
 // subtables is what the main table's rows point to.
@@ -38,6 +40,7 @@ type subtables struct {
 	hasEphemeris bool           // without one, an EPHEMERIS_ID of 0 is only a default
 	products     [][]uvdata.Product
 	descriptions []description
+	commonRest   float64 // the rest frequency of windows that have none of their own, in Hz
 }
 
 // description is a row of DATA_DESCRIPTION.
@@ -61,6 +64,9 @@ func readSubtables(folder fs.FS) (*subtables, error) {
 		if err := eachRow(folder, part.name, part.visit); err != nil && (!optional || !errors.Is(err, errors.ErrUnsupported)) {
 			return nil, err
 		}
+	}
+	for w := range s.Windows {
+		s.Windows[w].RestFrequency = cmp.Or(s.Windows[w].RestFrequency, s.commonRest)
 	}
 	return s, nil
 }
@@ -128,13 +134,17 @@ func (s *subtables) addTelescope(t *subtable, row int) {
 	s.Telescope = cmp.Or(s.Telescope, t.text("TELESCOPE_NAME", row))
 }
 
-// addRestFrequency keeps the first that any source has for a window.
+// addRestFrequency keeps the first that any source has for a window. Window −1 means all.
 func (s *subtables) addRestFrequency(t *subtable, row int) {
 	if !t.Has("REST_FREQUENCY") {
 		return
 	}
 	w, rest := int(first[int32](t, "SPECTRAL_WINDOW_ID", row)), first[float64](t, "REST_FREQUENCY", row)
-	if w >= 0 && w < len(s.Windows) && rest > 0 && finite(rest) {
+	switch {
+	case rest <= 0 || !finite(rest):
+	case w == -1:
+		s.commonRest = cmp.Or(s.commonRest, rest)
+	case w >= 0 && w < len(s.Windows):
 		s.Windows[w].RestFrequency = cmp.Or(s.Windows[w].RestFrequency, rest)
 	}
 }

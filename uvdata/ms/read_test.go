@@ -91,7 +91,7 @@ func TestHeader(t *testing.T) {
 		{fmt.Sprint(summary.Products), "[LL RR XX YY XY YX]"},
 		{summary.Stations[3], uvdata.Station{Name: "Station 3 of five", Position: [3]float64{6e6, 3, 1e6}, Diameter: 12}},
 		{summary.Windows, []uvdata.Window{
-			{Freq: []float64{1e9, 1.1e9, 1.2e9}, ChannelWidth: 1e8, Frame: "TOPOCENT"},
+			{Freq: []float64{1e9, 1.1e9, 1.2e9}, ChannelWidth: 1e8, Frame: "TOPOCENT", RestFrequency: 1.15e9},
 			{Freq: []float64{1.5e9, 1.4e9}, ChannelWidth: 1e8, Frame: "LSRK", RestFrequency: 1.42e9},
 		}},
 		{summary.Fields, []uvdata.Field{

@@ -2,14 +2,11 @@ package uvtable
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"regexp"
 	"strconv"
 	"strings"
 
-	"github.com/visage/visage/fits"
-	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 )
 
@@ -20,7 +17,7 @@ type fact struct{ value, unit string }
 
 var factNames = map[string]string{
 	"src": "source", "source": "source", "object": "source", "telescope": "telescope", "ra": "ra", "dec": "dec",
-	"frame": "frame", "equinox": "equinox", "mjd": "mjd", "date": "date", "bw": "bandwidth", "bandwidth": "bandwidth",
+	"frame": "frame", "equinox": "equinox", "epoch": "epoch", "mjd": "mjd", "date": "date", "bw": "bandwidth", "bandwidth": "bandwidth",
 	"freq": "frequency", "frequency": "frequency", "rf": "frequency", "nu": "frequency",
 	"wavelength": "wavelength", "wle": "wavelength", "lambda": "wavelength",
 }
@@ -28,6 +25,8 @@ var factNames = map[string]string{
 var (
 	factKey  = regexp.MustCompile(`(?i)\b(?:(?:observing|mean|central) )?([a-z]+) *(?:[(\[]([^)\]]*)[)\]])? *[:=]`)
 	quantity = regexp.MustCompile(`^([-+]?\d+(?:[.,]\d*)?(?:[eEdD][-+]?\d+)?)\s*\[?([a-zA-Zµμ]*)`)
+	// An epoch is an equinox only if it is one of these; any other is when the data were taken.
+	standardEpoch = regexp.MustCompile(`(?i)^[BJ]?(1950|2000)(\.0*)?$`)
 )
 
 const padding = separators + "#%!/\""
@@ -51,22 +50,23 @@ func parseFacts(line string) facts {
 		if name == "date" && unit == "mjd" {
 			name, unit = "mjd", ""
 		}
-		if name != "" && name != "date" {
-			found[name] = fact{strings.Trim(line[key[1]:end], padding), unit}
+		value := strings.Trim(line[key[1]:end], padding)
+		if name != "" && name != "date" && (name != "epoch" || standardEpoch.MatchString(value)) {
+			found[name] = fact{value, unit}
 		}
 	}
 	return found
 }
 
 // number returns a fact in the unit of a table, or 0 if it is absent or in none of them.
-func (f facts) number(name string, units map[string]float64) float64 {
-	match := quantity.FindStringSubmatch(f[name].value)
+func (f fact) number(units map[string]float64) float64 {
+	match := quantity.FindStringSubmatch(f.value)
 	if match == nil {
 		return 0
 	}
 	value, _ := parseNumber([]byte(match[1]))
 	if units != nil {
-		value *= units[symbols.Replace(strings.ToLower(cmp.Or(f[name].unit, match[2])))]
+		value *= units[symbols.Replace(strings.ToLower(cmp.Or(f.unit, match[2])))]
 	}
 	if !(value > 0) || math.IsInf(value, 0) {
 		return 0
@@ -76,30 +76,10 @@ func (f facts) number(name string, units map[string]float64) float64 {
 
 // frequency is in Hz, or 0.
 func (f facts) frequency() float64 {
-	if length := f.number("wavelength", metres); length > 0 {
-		return cmp.Or(f.number("frequency", hertz), uvdata.SpeedOfLight/length)
+	if length := f["wavelength"].number(metres); length > 0 {
+		return cmp.Or(f["frequency"].number(hertz), uvdata.SpeedOfLight/length)
 	}
-	return f.number("frequency", hertz)
-}
-
-var spelledOut = strings.NewReplacer(" h ", "h", " deg ", "d", " m ", "m", " s", "s")
-
-// centre returns the phase centre, or nil if the comments give none.
-func (f facts) centre() (*sky.Direction, error) {
-	if f["ra"].value == "" || f["dec"].value == "" {
-		return nil, nil
-	}
-	spelling := func(name string) string {
-		text := spelledOut.Replace(strings.ToLower(strings.Join(strings.Fields(f[name].value), " ")))
-		return strings.ReplaceAll(text, ",", ".") + f[name].unit
-	}
-	ra, raErr := sky.ParseCoordinate(spelling("ra"), 15*sky.Degree)
-	dec, decErr := sky.ParseCoordinate(spelling("dec"), sky.Degree)
-	if raErr != nil || decErr != nil || !(math.Abs(dec.In(sky.Degree)) <= 90+1e-9 && math.Abs(ra.In(sky.Degree)) <= 360) {
-		return nil, fmt.Errorf("%w: RA %q and DEC %q are no position; write them like \"RA: 187.7059 deg\"", ErrMalformed, f["ra"].value, f["dec"].value)
-	}
-	centre := fits.NewDirection(ra.In(sky.Degree), dec.In(sky.Degree), strings.ToUpper(f["frame"].value), f.number("equinox", nil))
-	return &centre, nil
+	return f["frequency"].number(hertz)
 }
 
 // parseSite reads a line of eht-imaging's list of stations: a name, then x, y and z in metres.

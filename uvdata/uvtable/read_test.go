@@ -157,6 +157,24 @@ func TestWhatTheTableSaysStands(t *testing.T) {
 	}
 }
 
+func TestFramesAsPeopleStateThem(t *testing.T) {
+	const position = "# RA: 10 deg\n# DEC: 20 deg\n"
+	for comments, want := range map[string]string{
+		position + "# EQUINOX: B1950\n":                      "B1950",
+		position + "# Equinox = J2000.0\n":                   "J2000",
+		position + "# EPOCH: 1950.0\n":                       "B1950",
+		position + "# epoch: 2017.3\n":                       "ICRS",
+		position + "# FRAME: fk5 EQUINOX: 1975\n":            "J1975",
+		position + "# FRAME: LSRK EQUINOX: 1950\n":           "B1950",
+		"# RA (B1950): 00:40:00\n# Dec (B1950): +20:00:00\n": "B1950",
+	} {
+		centre := mustLoad(t, comments+clean, told).Field.Centre
+		if centre.FrameName() != want || centre.Separation(sky.Direction{RA: 10 * sky.Degree, Dec: 20 * sky.Degree}) > sky.Microarcsec {
+			t.Errorf("%q gives %+v", comments, centre)
+		}
+	}
+}
+
 func TestUnusableSamplesAreCounted(t *testing.T) {
 	set := mustLoad(t, "u[m],v[m],re,im,sigma,t1,t2\n1,,,,,A,B\n1.5,-2,3,4,0.5,A,B\n1,1,nan,1,1,A,B\n1,1,1,inf,1,A,B\n#DIV/0!,NA,1,1,1,A,B\n"+
 		"1,1,nan,1,0,A,B\n1,1,1,1,-1,A,B\n0,0,1,1,1,b,B\n5,6,-0.6,0.8,2,B,A\n", told)
@@ -207,6 +225,7 @@ func TestBadTablesGetClearErrors(t *testing.T) {
 		"joined in new order": {
 			"# u[m] v[m] re im wt\n" + rows + "# v[m] u[m] re im wt\n" + rows, uvtable.ErrMalformed, "line 4 names the columns anew",
 		},
+		"odd equinox":  {"# RA: 10 deg\n# DEC: 10 deg\n# EQUINOX: of date\n" + clean, uvtable.ErrMalformed, "equinox"},
 		"off the sky":  {"# RA: 10 deg\n# DEC: 100 deg\n" + clean, uvtable.ErrMalformed, "no position"},
 		"endless line": {clean + strings.Repeat("1", 2<<20), uvtable.ErrMalformed, "longer than"},
 		"cut gzip":     {zipped[:len(zipped)-6], nil, "cut short"},

@@ -110,7 +110,7 @@ func (r *reader) finish(options uvdata.Options) error {
 	layout.Telescope = r.facts["telescope"].value
 	for i, freq := range slices.Sorted(maps.Keys(r.frequencies)) {
 		r.frequencies[freq] = i
-		layout.Windows = append(layout.Windows, uvdata.Window{Freq: []float64{freq}, ChannelWidth: r.facts.number("bandwidth", hertz), Frame: "TOPOCENT"})
+		layout.Windows = append(layout.Windows, uvdata.Window{Freq: []float64{freq}, ChannelWidth: r.facts["bandwidth"].number(hertz), Frame: "TOPOCENT"})
 		layout.Setups = append(layout.Setups, uvdata.Setup{Windows: []int{i}, Products: r.products})
 	}
 	for i, b := range r.batches {

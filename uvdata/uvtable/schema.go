@@ -201,7 +201,7 @@ func (s *schema) scaleTime(first [][]byte) {
 	if c == nil {
 		return
 	}
-	c.scale, s.epoch = days[c.unit], math.Floor(s.facts.number("mjd", nil))
+	c.scale, s.epoch = days[c.unit], math.Floor(s.facts["mjd"].number(nil))
 	value, numeric := parseNumber(first[c.index])
 	const earliest = 30_000 // 1941, as a modified Julian date
 	switch {

@@ -42,7 +42,8 @@ func drawSet(t *rapid.T) *uvdata.Set {
 	number := func(limit float64) float64 { return limit * float64(rapid.IntRange(-1e6, 1e6).Draw(t, "number")) / 1e6 }
 	name := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"", "A B", "=1+1", "#1", "u v re im", "FREQ:1GHz"}))
 	set := &uvdata.Set{Field: uvdata.Field{Name: name.Draw(t, "source")}}
-	set.Field.Centre = sky.Direction{RA: sky.Angle(3.1 + number(3)), Dec: sky.Angle(number(1.5)), Frame: "ICRS", Equinox: 2000}
+	set.Field.Centre, _ = sky.NamedFrame(rapid.SampledFrom([]string{"ICRS", "B1950"}).Draw(t, "frame"))
+	set.Field.Centre.RA, set.Field.Centre.Dec = sky.Angle(3.1+number(3)), sky.Angle(number(1.5))
 	set.Stations = []uvdata.Station{{Name: name.Draw(t, "station")}, {Name: name.Draw(t, "station")}}
 	band := uvdata.Band{Freq: []float64{1e9, 1.3e9}}
 	for range rapid.IntRange(1, 4).Draw(t, "rows") {
@@ -92,7 +93,7 @@ func TestEveryStyleIsReadBackWithoutOptions(t *testing.T) {
 		wantSum, wantWeights := moments(set, whole)
 		sum, weights := moments(back, whole)
 		if cmplx.Abs(sum-wantSum) > 1e-4 || math.Abs(weights-wantWeights) > 1e-5 || back.Field.Centre.Separation(set.Field.Centre) > 0.1*sky.Microarcsec ||
-			back.Notes != nil || strings.Contains(text, ",=") {
+			!back.Field.Centre.SameFrame(set.Field.Centre) || back.Notes != nil || strings.Contains(text, ",=") {
 			t.Fatalf("%v of weight %g at %v, want %v of %g at %v; %q\n%s", sum, weights, back.Field.Centre, wantSum, wantWeights, set.Field.Centre, back.Notes, text)
 		}
 	})

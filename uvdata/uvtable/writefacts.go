@@ -21,10 +21,12 @@ func (w *writer) source() string { return cmp.Or(oneCell(w.set.Field.Name), "unk
 // position returns the facts that give the phase centre.
 func (w *writer) position() []string {
 	centre := w.set.Field.Centre
-	return []string{
-		fmt.Sprintf("RA: %v deg", fits.RightAscension(centre)), fmt.Sprintf("DEC: %v deg", centre.Dec.In(sky.Degree)),
-		"FRAME: " + cmp.Or(oneCell(centre.Frame), "ICRS"), fmt.Sprintf("EQUINOX: %v", cmp.Or(centre.Equinox, 2000)),
-	}
+	return append([]string{fmt.Sprintf("RA: %v deg", fits.RightAscension(centre)), fmt.Sprintf("DEC: %v deg", centre.Dec.In(sky.Degree))}, w.frame()...)
+}
+
+func (w *writer) frame() []string {
+	centre := w.set.Field.Centre
+	return []string{"FRAME: " + cmp.Or(oneCell(centre.Frame), "ICRS"), fmt.Sprintf("EQUINOX: %v", cmp.Or(centre.Equinox, 2000))}
 }
 
 // facts returns what every style with free comments states.
@@ -67,6 +69,9 @@ func (w *writer) ehtImagingFacts() []string {
 		"SRC: " + w.source(), "RA: " + sexagesimal(fits.RightAscension(centre)/15, "h"), "DEC: " + sexagesimal(centre.Dec.In(sky.Degree), "deg"),
 		fmt.Sprintf("MJD: %.0f", w.midnight), fmt.Sprintf("RF: %v GHz", w.frequency/1e9), fmt.Sprintf("BW: %v GHz", w.bandwidth/1e9),
 		"PHASECAL: 1", "AMPCAL: 1", rule, "Site X(m) Y(m) Z(m) SEFD",
+	}
+	if centre.Equinox != 0 && centre.Equinox != 2000 { // after the words that eht-imaging reads
+		lines[2] += " " + strings.Join(w.frame(), " ")
 	}
 	for i, station := range w.set.Stations {
 		lines = append(lines, fmt.Sprintf("%s %.5f %.5f %.5f 0", w.stations[i], station.Position[0], station.Position[1], station.Position[2]))

@@ -96,7 +96,8 @@ def write_calibrated(path: Path) -> None:
         frames = {"TabRefTypes": ["B1950", "SUN", "ICRS"], "TabRefCodes": np.uint32([4, 40, 21])}
         fields.putcolkeyword("PHASE_DIR", "MEASINFO", {"type": "direction", "VarRefCol": "PhaseDir_Ref", **frames})
     tables.default_ms_subtable("SOURCE", str(path / "SOURCE"), tables.complete_ms_desc("SOURCE")).close()
-    add_rows(path / "SOURCE", [{"SPECTRAL_WINDOW_ID": 1, "REST_FREQUENCY": np.array([1.42e9])}, {"SPECTRAL_WINDOW_ID": 0}])
+    lines = [{"SPECTRAL_WINDOW_ID": window, "REST_FREQUENCY": np.array([rest])} for window, rest in [(-1, 1.15e9), (1, 1.42e9)]]
+    add_rows(path / "SOURCE", [*lines, {"SPECTRAL_WINDOW_ID": 0}])
 
 
 def write_moving(path: Path) -> None:
