@@ -13,9 +13,7 @@ it makes a dirty image of each pointing, and this script combines them, untimed.
 Exits with 1 if two images differ by more than the job allows.
 """
 
-import argparse
 import math
-import os
 import sys
 import tempfile
 from pathlib import Path
@@ -27,12 +25,11 @@ from astropy.io import fits
 from casacore.tables import table
 
 sys.dont_write_bytecode = True
-sys.path.insert(0, str(Path(__file__).parent.parent / "clean"))
-from compare import Run, median, run  # noqa: E402
+sys.path.insert(0, str(Path(__file__).parent.parent))
+from harness import CORES, METHODS, Run, arguments, median, run, wsclean_command  # noqa: E402
 
 SIZE, MOSAIC_SIZE, MOSAIC_CELL = 1024, 384, 0.2  # the cell in arcseconds
-DIRTY = ("--method dirty", "-make-psf")
-CLEAN = ("--method hogbom --auto-threshold 3 --auto-mask 0", "-niter 1000000 -mgain 0.8 -auto-threshold 3")
+DIRTY, CLEAN = METHODS["dirty"], METHODS["hogbom"]
 # Each job has a method, visage's flags, WSClean's, and the largest difference, as a share of the peak.
 # The shift is to the north, since a shift to the east turns visage's image and not WSClean's.
 JOBS = {
@@ -79,13 +76,12 @@ def mosaic(ms: str, ours: str, theirs: str, wsclean: list[str]) -> tuple[Run, fl
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = arguments(__doc__)
     parser.add_argument("observation", help="prefix of the .ms file")
     parser.add_argument("antennae", help="archive of the mosaic's Measurement Set")
-    parser.add_argument("--visage", default="visage")
     parser.add_argument("--jobs", nargs="*", choices=JOBS, default=list(JOBS), help="besides the mosaic")
     parser.add_argument("--runs", type=int, default=1)
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--threads", type=int, default=CORES)
     args = parser.parse_args()
     print(f"{args.threads} threads, medians of {args.runs} runs.\n")
     print("| Job | visage, s | WSClean, s | Speed-up | In CPU time | Largest difference, of the peak |")
@@ -104,8 +100,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         ours, theirs = f"{folder}/visage", f"{folder}/wsclean"
         visage = [args.visage, "image", "-o", ours, "--overwrite", "--threads", str(args.threads)]
-        wsclean = ["wsclean", "-name", theirs, "-temp-dir", folder, "-j", str(args.threads)]
-        wsclean += "-use-wgridder -wgridder-accuracy 1e-4 -no-update-model-required -weighting-rank-filter 0".split()
+        wsclean = wsclean_command(theirs, folder, args.threads)
         ms = f"{args.observation}.ms"
         for job in args.jobs:
             method, our_flags, their_flags, allowed = JOBS[job]

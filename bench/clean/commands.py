@@ -6,12 +6,14 @@ Prints Markdown.
     python3 bench/clean/commands.py TINY SMALL --visage ./visage
 """
 
-import argparse
 import json
+import sys
 import tempfile
 from pathlib import Path
 
-from compare import run
+sys.dont_write_bytecode = True
+sys.path.insert(0, str(Path(__file__).parent.parent))
+from harness import arguments, run  # noqa: E402
 
 IMAGE = "--size {size} --cell {cell}arcsec"
 # Each may use what one before it wrote.
@@ -33,9 +35,8 @@ COMMANDS = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = arguments(__doc__)
     parser.add_argument("observations", nargs=2)
-    parser.add_argument("--visage", default="visage")
     args = parser.parse_args()
     truths = [json.loads(Path(f"{name}.json").read_text()) for name in args.observations]
     first, second = (Path(name).name for name in args.observations)

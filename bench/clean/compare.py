@@ -10,74 +10,21 @@ Prints Markdown. Needs numpy, astropy, GNU time and wsclean, and an observation 
 Exits with 1 if visage misses a flux by over 1%, or has over 1.1 times WSClean's residual rms.
 """
 
-import argparse
 import json
-import os
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from astropy.io import fits
 from astropy.wcs import WCS
 
+sys.dont_write_bytecode = True
+sys.path.insert(0, str(Path(__file__).parent.parent))
+from harness import CORES, METHODS, Run, arguments, median, pixel_of, rms, run, wsclean_command  # noqa: E402
+
 BRIGHT_JY = 0.05
-ARCSEC = np.pi / 180 / 3600
 FWHM_PER_SIGMA = np.sqrt(8 * np.log(2))
-PHASE_CENTRE_RA = 150.0  # degrees, as make_observation.py writes it
-
-DEPTH = "-niter 1000000 -gain 0.1 -mgain 0.8"
-# What each job adds to the common flags: visage's, then WSClean's.
-JOBS = {
-    "dirty": ("--method dirty", "-make-psf"),
-    "hogbom": ("--method hogbom --auto-threshold 3 --auto-mask 0", f"{DEPTH} -auto-threshold 3"),
-    "multiscale": (
-        "--method multiscale --auto-threshold 1 --auto-mask 4",
-        f"{DEPTH} -multiscale -auto-threshold 1 -auto-mask 4",
-    ),
-}
-
-
-@dataclass
-class Run:
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-
-
-def run(command: list[str]) -> Run:
-    """GNU time takes the peak, since a child of this process would start from ours."""
-    with tempfile.TemporaryFile() as log, tempfile.NamedTemporaryFile("r") as peak:
-        timed = ["/usr/bin/time", "-f", "%M", "-o", peak.name, *command]
-        start = time.perf_counter()
-        child = subprocess.Popen(timed, stdout=log, stderr=log, env={**os.environ, "OPENBLAS_NUM_THREADS": "1"})
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        if status:
-            log.seek(0)
-            sys.exit(f"{' '.join(command)} failed:\n{log.read().decode()[-2000:]}")
-        return Run(seconds, usage.ru_utime + usage.ru_stime, int(peak.read()) * 1024 / 1e6)
-
-
-def median(runs: list[Run]) -> Run:
-    return Run(*(statistics.median(values) for values in zip(*(vars(r).values() for r in runs))))
-
-
-def rms(prefix: str, product: str) -> float:
-    return float(np.sqrt(np.mean(np.square(fits.getdata(f"{prefix}-{product}.fits"), dtype=float))))
-
-
-def pixel_of(source: dict[str, float], wcs: WCS, dec0: float) -> np.ndarray:
-    """Goes through RA and Dec, so that a wrong header shows as a wrong position."""
-    east, north = source["east"] * ARCSEC, source["north"] * ARCSEC
-    n = np.sqrt(1 - east**2 - north**2)
-    dec = np.arcsin(north * np.cos(dec0) + n * np.sin(dec0))
-    ra = PHASE_CENTRE_RA + np.degrees(np.arctan2(east, n * np.cos(dec0) - north * np.sin(dec0)))
-    return np.array(wcs.wcs_world2pix(ra, np.degrees(dec), 0))
 
 
 def recovery(prefix: str, sky: list[dict[str, float]], dec0: float) -> tuple[float, float]:
@@ -114,13 +61,12 @@ def recovery(prefix: str, sky: list[dict[str, float]], dec0: float) -> tuple[flo
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = arguments(__doc__)
     parser.add_argument("observation", help="prefix of the .uvfits, .ms and .json files")
-    parser.add_argument("--visage", default="visage")
-    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
+    parser.add_argument("--jobs", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--matched-only", action="store_true", help="leave out the runs of visage with its own choices")
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--threads", type=int, default=CORES)
     args = parser.parse_args()
 
     truth = json.loads(Path(f"{args.observation}.json").read_text())
@@ -150,12 +96,9 @@ def main() -> None:
         ours, theirs = f"{folder}/visage", f"{folder}/wsclean"
         visage = [args.visage, "image", f"{args.observation}.uvfits", "-o", ours, "--overwrite", "--threads", str(args.threads)]
         matched = f"--size {size} --cell {cell}arcsec --weight briggs --robust 0 --niter 1000000 --gain 0.1 --mgain 0.8".split()
-        wsclean = ["wsclean", "-name", theirs, "-temp-dir", folder] + (
-            f"-j {args.threads} -size {size} {size} -scale {cell}asec -weight briggs 0 -weighting-rank-filter 0 "
-            "-use-wgridder -wgridder-accuracy 1e-4 -no-update-model-required"
-        ).split()
+        wsclean = wsclean_command(theirs, folder, args.threads) + f"-size {size} {size} -scale {cell}asec -weight briggs 0".split()
         for job in args.jobs:
-            our_flags, their_flags = JOBS[job]
+            our_flags, their_flags = METHODS[job]
             pairs = [
                 (run(visage + matched + our_flags.split()), run(wsclean + their_flags.split() + [f"{args.observation}.ms"]))
                 for _ in range(args.runs)

@@ -8,7 +8,6 @@ Prints Markdown. OBS is from make_observation.py, and LONG from bench/lengthen:
 Exits with 1 if a run exceeds its budget, or if cached data give other pixels than data in memory.
 """
 
-import argparse
 import json
 import sys
 import tempfile
@@ -16,7 +15,10 @@ from pathlib import Path
 
 import numpy as np
 from astropy.io import fits
-from compare import JOBS, Run, rms, run
+
+sys.dont_write_bytecode = True
+sys.path.insert(0, str(Path(__file__).parent.parent))
+from harness import METHODS, Run, arguments, rms, run  # noqa: E402
 
 PRODUCTS = ["dirty", "psf", "model", "residual", "image"]
 
@@ -26,15 +28,14 @@ def same_pixels(first: str, second: str) -> bool:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = arguments(__doc__)
     parser.add_argument("observation")
     parser.add_argument("--long", help="the same sky, observed for longer")
-    parser.add_argument("--visage", default="visage")
     parser.add_argument("--tight", type=float, default=1100, help="MB in which the images fit, but not OBS beside them")
     parser.add_argument("--budget", type=float, default=2000, help="MB for the longer observation")
     args = parser.parse_args()
     truth = json.loads(Path(f"{args.observation}.json").read_text())
-    flags = f"--size {truth['size']} --cell {truth['cell_arcsec']}arcsec {JOBS['hogbom'][0]}".split()
+    flags = f"--size {truth['size']} --cell {truth['cell_arcsec']}arcsec {METHODS['hogbom'][0]}".split()
 
     print(f"Högbom CLEAN at {truth['size']}², one run each.\n")
     print("| Visibilities | `--memory` | Time, s | CPU, s | Time over the first | Peak memory, MB | Residual rms, µJy | Pixels |")

@@ -10,6 +10,7 @@ import (
 	"log"
 	"time"
 
+	"github.com/visage/visage/bench/internal/harness"
 	"github.com/visage/visage/diffusion"
 )
 
@@ -31,33 +32,22 @@ const rounds = 2
 // timings are in seconds.
 type timings struct{ Forward, Training, Sampling float64 }
 
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
 func main() {
 	flag.Parse()
 	log.SetFlags(0)
-	prior := must(diffusion.LoadPrior(*priorPath))
-	peer := must(startPeer()) // it imports PyTorch, and leaves the GPU alone until asked
+	prior := harness.Must(diffusion.LoadPrior(*priorPath))
+	peer := harness.Must(startPeer()) // it imports PyTorch, and leaves the GPU alone until asked
 
 	start := time.Now()
-	d := must(diffusion.OpenDevice("cuda", *libraries))
+	d := harness.Must(diffusion.OpenDevice("cuda", *libraries))
 	fmt.Printf("%s, opened in %.2f s; widths %v, blocks %v\n", d.Name(), time.Since(start).Seconds(), prior.Widths, prior.Blocks)
 	w := newWorkload(&prior.Model, min(*samples, max(1, d.BatchPixels()/(*size**size))))
-	check(peer.awaitReady())
+	harness.Check(peer.awaitReady())
 	ours := timings{Forward: w.forward(d), Training: w.training(d), Sampling: w.sampling(d)}
-	check(d.Close())
+	harness.Check(d.Close())
 	fmt.Printf("visage's first sampling run, with any compiling, took %.2f s\n", w.firstRun)
 
-	theirs := must(peer.run(prior, w))
+	theirs := harness.Must(peer.run(prior, w))
 	fmt.Printf("%s; its forward pass differs by %.1e of the rms\n\n", theirs.Version, theirs.Difference)
 	fmt.Println("| Job | visage (ms) | PyTorch (ms) | Ratio |\n|---|---|---|---|")
 	row := func(job string, ours, theirs float64) {

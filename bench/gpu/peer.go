@@ -4,15 +4,14 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 
+	"github.com/visage/visage/bench/internal/harness"
 	"github.com/visage/visage/diffusion/unet"
 )
 
@@ -45,20 +44,17 @@ func (p *peer) awaitReady() error {
 }
 
 func (p *peer) run(prior *unet.File, w *workload) (result peerResult, err error) {
-	folder, err := os.MkdirTemp("", "visage-bench")
-	if err != nil {
-		return result, err
-	}
-	defer func() { _ = os.RemoveAll(folder) }()
-
 	var stored bytes.Buffer
-	err = errors.Join(prior.Write(&stored), os.WriteFile(filepath.Join(folder, "prior.safetensors"), stored.Bytes(), 0o600))
-	for name, pixels := range map[string][]float32{"dirty": w.data.Residual.Pix, "psf": w.data.PSF.Pix, "denoised": w.denoised} {
-		err = errors.Join(err, os.WriteFile(filepath.Join(folder, name), must(binary.Append(nil, binary.LittleEndian, pixels)), 0o600))
+	if err := prior.Write(&stored); err != nil {
+		return result, err
 	}
+	folder, err := harness.NewFolder(harness.Arrays{
+		"prior.safetensors": stored.Bytes(), "dirty": w.data.Residual.Pix, "psf": w.data.PSF.Pix, "denoised": w.denoised,
+	})
 	if err != nil {
 		return result, err
 	}
+	defer folder.Remove()
 	job := map[string]any{
 		"folder": folder, "rounds": rounds, "size": *size, "samples": *samples, "at_once": w.shape.Batch,
 		"steps": *steps, "iterations": w.iterations, "crop": *crop, "batch": *batch,

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/visage/visage/bench/internal/harness"
 	"github.com/visage/visage/diffusion"
 	"github.com/visage/visage/diffusion/unet"
 	"github.com/visage/visage/internal/device"
@@ -52,7 +53,7 @@ func best(d device.Device, calls int, work func()) (seconds, first float64) {
 		for range calls {
 			work()
 		}
-		check(d.Download(nil, device.Buffer{}))
+		harness.Check(d.Download(nil, device.Buffer{}))
 		all = append(all, time.Since(start).Seconds()/float64(calls))
 	}
 	return slices.Min(all[1:]), all[0]
@@ -63,10 +64,10 @@ func (w *workload) forward(d device.Device) float64 {
 	defer arena.Free()
 	z, mean := arena.From(slices.Repeat(w.data.Residual.Pix, w.shape.Batch)), arena.Floats(w.shape.Len())
 	program := arena.Record(w.model.Denoiser(arena, w.shape, mean, arena.Floats(w.shape.Len()), z))
-	check(arena.Err())
+	harness.Check(arena.Err())
 	seconds, _ := best(d, 10, program.Run)
 	w.denoised = make([]float32, w.data.Residual.Len())
-	check(d.Download(w.denoised, mean.Slice(0, len(w.denoised))))
+	harness.Check(d.Download(w.denoised, mean.Slice(0, len(w.denoised))))
 	return seconds
 }
 
@@ -88,7 +89,7 @@ func (w *workload) training(d device.Device) float64 {
 	for i := range shape.Batch {
 		device.PutKey(keys[2*i:], device.Key(1, i))
 	}
-	onDevice, backpropagate := arena.From(keys), must(w.model.Backpropagation(arena, lesson))
+	onDevice, backpropagate := arena.From(keys), harness.Must(w.model.Backpropagation(arena, lesson))
 	program := arena.Record(func() {
 		d.Noise(lesson.Noisy, onDevice)
 		d.Combine(lesson.Noisy, shape.Batch, device.Term{Gain: 1, X: lesson.Noisy}, device.Term{Gain: 1, X: lesson.Clean})
@@ -96,7 +97,7 @@ func (w *workload) training(d device.Device) float64 {
 		d.Dot(adam.SquaredNorm, adam.Gradient, adam.Gradient)
 		d.Adam(adam, device.AdamSettings{GradientScale: 1 / float32(shape.Len()), Clip: 0.05, Beta1: 0.9, Beta2: 0.99, Epsilon: 1e-10})
 	})
-	check(arena.Err())
+	harness.Check(arena.Err())
 	scenes := slices.Repeat(w.data.Residual.Pix, shape.Len()/w.data.Residual.Len()+1)[:shape.Len()]
 	seconds, _ := best(d, 30, func() {
 		d.Upload(lesson.Clean, scenes)
@@ -110,7 +111,7 @@ func (w *workload) training(d device.Device) float64 {
 func (w *workload) sampling(d device.Device) (seconds float64) {
 	counter := &filterCounter{Device: d}
 	sampler := diffusion.Sampler{Prior: w.model, Device: counter, Steps: *steps, Schedule: diffusion.Geometric}
-	seconds, w.firstRun = best(d, 1, func() { check(sampler.Sample(context.Background(), w.data, *samples, func(*sky.Image) {})) })
+	seconds, w.firstRun = best(d, 1, func() { harness.Check(sampler.Sample(context.Background(), w.data, *samples, func(*sky.Image) {})) })
 	w.iterations = counter.recorded - 1 // one finds the right-hand side
 	return seconds
 }

@@ -18,9 +18,8 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
-	"syscall"
-	"time"
 
+	"github.com/visage/visage/bench/internal/harness"
 	"github.com/visage/visage/gridding"
 	"github.com/visage/visage/internal/memory"
 	"github.com/visage/visage/internal/simd"
@@ -43,31 +42,12 @@ type workload struct {
 	sources []int // the model's pixels that are not zero
 }
 
-// timing is one run, in seconds.
-type timing struct{ Wall, CPU float64 }
-
-// clock picks one of a run's times.
-type clock struct {
-	name    string
-	seconds func(t timing) float64
-}
-
-// median is in ms.
-func (c clock) median(times []timing) float64 {
-	var values []float64
-	for _, t := range times {
-		values = append(values, 1000*c.seconds(t))
-	}
-	slices.Sort(values)
-	return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
-}
-
 func main() {
 	log.SetFlags(0)
 	var j job
 	var cell sky.Angle
 	python := flag.String("python", "python3", "an interpreter that has ducc0")
-	cpu := flag.Bool("cpu", false, "report CPU time, not elapsed time: for a busy machine")
+	c := harness.ClockFlag()
 	wide := flag.Bool("wide", false, "time a range of simulated observations, in place of a file")
 	flag.IntVar(&j.Size, "size", 1024, "pixels along each side; ducc0 needs an even number")
 	flag.TextVar(&cell, "cell", sky.Arcsec, "the size of a pixel")
@@ -79,27 +59,24 @@ func main() {
 		log.Fatal("usage: gridding [flags] FILE|-wide, with a size, threads and runs of at least 1")
 	}
 	j.Cell = float64(cell)
-	ctx, c := context.Background(), clock{"elapsed", func(t timing) float64 { return t.Wall }}
-	if *cpu {
-		c = clock{"CPU", func(t timing) float64 { return t.CPU }}
-	}
+	ctx := context.Background()
 	if *wide {
 		printWide(ctx, *python, j, c)
 		return
 	}
-	w := newWorkload(must(uvdata.Load(ctx, flag.Arg(0), uvdata.Selection{}, nil)), sky.Grid{Width: j.Size, Height: j.Size, Cell: cell})
+	w := newWorkload(harness.Must(uvdata.Load(ctx, flag.Arg(0), uvdata.Selection{}, nil)), sky.Grid{Width: j.Size, Height: j.Size, Cell: cell})
 	fmt.Printf("%s: %d rows × %d channels, %d² pixels of %v, accuracy %g, %d threads, %v. Medians of %d runs, in ms of %s time.\n\n",
-		filepath.Base(flag.Arg(0)), len(w.band.Rows), len(w.band.Freq), j.Size, cell, j.Accuracy, j.Threads, simd.Active, j.Runs, c.name)
+		filepath.Base(flag.Arg(0)), len(w.band.Rows), len(w.band.Freq), j.Size, cell, j.Accuracy, j.Threads, simd.Active, j.Runs, c)
 	fmt.Println("| Work | ducc0 | visage, planning included | visage, plan reused | Error of ducc0 | Error of visage |")
 	fmt.Println("|---|--:|--:|--:|--:|--:|")
 	var notes string
 	for _, j.IgnoreW = range []bool{false, true} {
-		peer, exact := must(runPeer(ctx, *python, j, w)), directSums(w, j.IgnoreW)
+		peer, exact := harness.Must(runPeer(ctx, *python, j, w)), directSums(w, j.IgnoreW)
 		term := map[bool]string{false: "with w", true: "without w"}[j.IgnoreW]
-		row := func(work string, peerTimes []timing, peerError float64, times [2][]timing, ourError float64) {
-			fmt.Printf("| %s %s | %.1f |", work, term, c.median(peerTimes))
+		row := func(work string, peerTimes []harness.Timing, peerError float64, times [2][]harness.Timing, ourError float64) {
+			fmt.Printf("| %s %s | %.1f |", work, term, c.Median(peerTimes))
 			for _, t := range times {
-				fmt.Printf(" %.1f (%.1f×) |", c.median(t), c.median(peerTimes)/c.median(t))
+				fmt.Printf(" %.1f (%.1f×) |", c.Median(t), c.Median(peerTimes)/c.Median(t))
 			}
 			fmt.Printf(" %.1e | %.1e |\n", peerError, ourError)
 		}
@@ -113,13 +90,6 @@ func main() {
 		}
 	}
 	fmt.Println(notes)
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
 }
 
 // newWorkload joins the windows that have the first one's rows, since ducc0
@@ -158,7 +128,7 @@ func (w workload) randomPixel(random *rand.Rand) int {
 // result is what visage made, with the times of the table's two columns.
 type result struct {
 	plan         string
-	grid, degrid [2][]timing
+	grid, degrid [2][]harness.Timing
 	dirty        []float32
 	predicted    []complex64
 }
@@ -168,10 +138,10 @@ func runVisage(ctx context.Context, j job, w workload, reuse bool) result {
 	var r result
 	bands, options := []uvdata.Band{w.band}, gridding.Options{Accuracy: j.Accuracy, IgnoreW: j.IgnoreW}
 	grid := func(p *gridding.Plan) {
-		r.dirty = must(p.Adjoint(ctx, [][]complex64{w.band.Vis}, [][]float32{w.band.Weight})).Pix
+		r.dirty = harness.Must(p.Adjoint(ctx, [][]complex64{w.band.Vis}, [][]float32{w.band.Weight})).Pix
 	}
-	degrid := func(p *gridding.Plan) { r.predicted = must(p.Predict(ctx, w.model))[0] }
-	plan := func() *gridding.Plan { return must(gridding.NewPlan(bands, w.model.Grid, options)) }
+	degrid := func(p *gridding.Plan) { r.predicted = harness.Must(p.Predict(ctx, w.model))[0] }
+	plan := func() *gridding.Plan { return harness.Must(gridding.NewPlan(bands, w.model.Grid, options)) }
 	r.grid[0] = measure(j.Runs, memory.Trim, func() { grid(plan()) })
 	r.degrid[0] = measure(j.Runs, memory.Trim, func() { degrid(plan()) })
 	if !reuse {
@@ -186,22 +156,12 @@ func runVisage(ctx context.Context, j job, w workload, reuse bool) result {
 
 // measure times runs after one to warm up. Each starts with no free memory in
 // the heap, and so pays for touching what it allocates.
-func measure(runs int, prepare, call func()) []timing {
-	var times []timing
+func measure(runs int, prepare, call func()) []harness.Timing {
+	var times []harness.Timing
 	for range runs + 1 {
 		prepare()
 		debug.FreeOSMemory()
-		wall, cpu := time.Now(), cpuSeconds()
-		call()
-		times = append(times, timing{time.Since(wall).Seconds(), cpuSeconds() - cpu})
+		times = append(times, harness.Measure(call))
 	}
 	return times[1:]
-}
-
-func cpuSeconds() float64 {
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-		log.Fatal(err)
-	}
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
 }

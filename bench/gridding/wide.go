@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/visage/visage/bench/internal/harness"
 	"github.com/visage/visage/internal/simd"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
@@ -91,8 +92,8 @@ func (o observation) observe() *uvdata.Set {
 }
 
 // printWide times one gridding and one degridding for each case, with w, and each with its planning.
-func printWide(ctx context.Context, python string, j job, c clock) {
-	fmt.Printf("Gridding plus degridding with w, each with its planning, at %g. Medians of %d runs, in ms of %s time.\n\n", j.Accuracy, j.Runs, c.name)
+func printWide(ctx context.Context, python string, j job, c *harness.Clock) {
+	fmt.Printf("Gridding plus degridding with w, each with its planning, at %g. Medians of %d runs, in ms of %s time.\n\n", j.Accuracy, j.Runs, c)
 	fmt.Println("| Work | Samples | Pixels a side | ducc0 | visage | Ratio | Error of ducc0 | Error of visage |")
 	fmt.Println("|---|--:|--:|--:|--:|--:|--:|--:|")
 	fastest, threads := simd.Active, j.Threads
@@ -105,8 +106,8 @@ func printWide(ctx context.Context, python string, j job, c clock) {
 			simd.Active = *wide.level
 		}
 		w := newWorkload(wide.observe(), sky.Grid{Width: wide.size, Height: wide.size, Cell: wide.cell})
-		peer, exact, ours := must(runPeer(ctx, python, j, w)), directSums(w, false), runVisage(ctx, j, w, false)
-		theirs, mine := c.median(peer.Grid)+c.median(peer.Degrid), c.median(ours.grid[0])+c.median(ours.degrid[0])
+		peer, exact, ours := harness.Must(runPeer(ctx, python, j, w)), directSums(w, false), runVisage(ctx, j, w, false)
+		theirs, mine := c.Median(peer.Grid)+c.Median(peer.Degrid), c.Median(ours.grid[0])+c.Median(ours.degrid[0])
 		fmt.Printf("| %s | %d | %d | %.1f | %.1f | %.1f× | %.1e | %.1e |\n", wide.name, len(w.band.Vis), wide.size, theirs, mine, theirs/mine,
 			max(exact.imageError(peer.dirty), exact.visibilityError(peer.predicted)), max(exact.imageError(ours.dirty), exact.visibilityError(ours.predicted)))
 	}

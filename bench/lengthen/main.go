@@ -14,6 +14,7 @@ import (
 	"math/rand/v2"
 	"os"
 
+	"github.com/visage/visage/bench/internal/harness"
 	"github.com/visage/visage/gridding"
 	"github.com/visage/visage/internal/atomicfile"
 	"github.com/visage/visage/internal/parallel"
@@ -37,15 +38,13 @@ func main() {
 		log.Fatal("usage: lengthen [-times N] OBS OUT.uvfits")
 	}
 	var t truth
-	if err := json.Unmarshal(must(os.ReadFile(flag.Arg(0)+".json")), &t); err != nil {
-		log.Fatal(err)
-	}
+	harness.Check(json.Unmarshal(harness.Must(os.ReadFile(flag.Arg(0)+".json")), &t))
 	ctx, model := context.Background(), t.draw()
-	set := must(uvdata.Load(ctx, flag.Arg(0)+".uvfits", uvdata.Selection{}, nil))
+	set := harness.Must(uvdata.Load(ctx, flag.Arg(0)+".uvfits", uvdata.Selection{}, nil))
 	band := &set.Bands[0]
 	weight := band.Weight[0]
 	band.Rows, band.Vis, band.Weight = divide(band.Rows, *times), nil, nil
-	band.Vis = must(must(gridding.NewPlan(set.Bands, model.Grid, gridding.Options{Accuracy: gridding.BestAccuracy})).Predict(ctx, model))[0]
+	band.Vis = harness.Must(harness.Must(gridding.NewPlan(set.Bands, model.Grid, gridding.Options{Accuracy: gridding.BestAccuracy})).Predict(ctx, model))[0]
 	band.Weight = make([]float32, len(band.Vis))
 	sigma := 1 / math.Sqrt(float64(weight))
 	parallel.Chunks(len(band.Vis), 1<<16, func(_, lo, hi int) {
@@ -55,16 +54,7 @@ func main() {
 			band.Weight[i] = weight
 		}
 	})
-	if err := atomicfile.Write(flag.Arg(1), true, func(w io.Writer) error { return uvfits.Write(w, set) }); err != nil {
-		log.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
+	harness.Check(atomicfile.Write(flag.Arg(1), true, func(w io.Writer) error { return uvfits.Write(w, set) }))
 }
 
 func (t truth) draw() *sky.Image {

@@ -14,10 +14,9 @@ import (
 	"log"
 	"math"
 	"runtime"
-	"slices"
-	"syscall"
 	"time"
 
+	"github.com/visage/visage/bench/internal/harness"
 	"github.com/visage/visage/diffusion/unet"
 	"github.com/visage/visage/internal/device"
 	"github.com/visage/visage/internal/device/cpu"
@@ -30,25 +29,22 @@ const agreement = 2e-3
 type settings struct {
 	python, prior string
 	threads, runs int
-	cpuTime       bool
+	clock         *harness.Clock
 }
 
 func main() {
 	log.SetFlags(0)
-	var s settings
+	s := settings{clock: harness.ClockFlag()}
 	flag.StringVar(&s.python, "python", "python3", "an interpreter that has PyTorch")
 	flag.StringVar(&s.prior, "prior", "diffusion/weights/prior.safetensors", "the network")
 	flag.IntVar(&s.threads, "threads", runtime.GOMAXPROCS(0), "for both sides")
 	flag.IntVar(&s.runs, "runs", 15, "the number of runs behind each median")
-	flag.BoolVar(&s.cpuTime, "cpu", false, "report CPU time, not elapsed time: for a busy machine")
 	flag.Parse()
 	if flag.NArg() != 0 || min(s.threads, s.runs) < 1 {
 		log.Fatal("usage: network [flags], with threads and runs of at least 1")
 	}
 	runtime.GOMAXPROCS(s.threads)
-	if err := report(context.Background(), s); err != nil {
-		log.Fatal(err)
-	}
+	harness.Check(report(context.Background(), s))
 }
 
 func report(ctx context.Context, s settings) error {
@@ -56,8 +52,7 @@ func report(ctx context.Context, s settings) error {
 	if err != nil {
 		return err
 	}
-	clock := map[bool]string{false: "elapsed", true: "CPU"}[s.cpuTime]
-	fmt.Printf("Widths %v, blocks %v, on %s. Medians of %d runs, in ms of %s time.\n\n", prior.Widths, prior.Blocks, cpu.New().Name(), s.runs, clock)
+	fmt.Printf("Widths %v, blocks %v, on %s. Medians of %d runs, in ms of %s time.\n\n", prior.Widths, prior.Blocks, cpu.New().Name(), s.runs, s.clock)
 	fmt.Println("| Work | Batch | PyTorch | visage | Ratio | Difference |")
 	fmt.Println("|---|---|--:|--:|--:|--:|")
 	for _, w := range []workload{
@@ -87,8 +82,8 @@ func compare(ctx context.Context, s settings, model *unet.Model, w workload) err
 	defer peer.stop()
 
 	const turn = 5 // runs that count, after one that warms the caches
-	sides := []func() (timing, error){peer.run, func() (timing, error) { return measure(run) }}
-	var times [2][]float64
+	sides := []func() (harness.Timing, error){peer.run, func() (harness.Timing, error) { return harness.Measure(run), nil }}
+	var times [2][]harness.Timing
 	for len(times[0]) < s.runs {
 		for i, side := range sides {
 			time.Sleep(300 * time.Millisecond) // OpenMP keeps a core spinning for 200 ms after its last work
@@ -98,49 +93,21 @@ func compare(ctx context.Context, s settings, model *unet.Model, w workload) err
 					return err
 				}
 				if k > 0 {
-					times[i] = append(times[i], 1000*t.seconds(s.cpuTime))
+					times[i] = append(times[i], t)
 				}
 			}
 		}
 	}
-	theirs, err := peer.result(len(ours))
-	if err != nil {
+	theirs := make([]float32, len(ours)) // made before the peer's first timed run
+	if err := peer.folder.Read(harness.Arrays{"result": theirs}); err != nil {
 		return err
 	}
-	difference := relativeRMS(ours, theirs)
-	fmt.Printf("| %s | %d × %d² | %.1f | %.1f | %.2f× | %.1e |\n",
-		w.work, w.batch, w.side, median(times[0]), median(times[1]), median(times[0])/median(times[1]), difference)
+	difference, peerTime, ourTime := relativeRMS(ours, theirs), s.clock.Median(times[0]), s.clock.Median(times[1])
+	fmt.Printf("| %s | %d × %d² | %.1f | %.1f | %.2f× | %.1e |\n", w.work, w.batch, w.side, peerTime, ourTime, peerTime/ourTime, difference)
 	if !(difference <= agreement) {
 		return fmt.Errorf("the two sides differ by more than %g", agreement)
 	}
 	return nil
-}
-
-// timing is one run, in seconds.
-type timing struct{ wall, cpu float64 }
-
-func (t timing) seconds(cpuTime bool) float64 {
-	if cpuTime {
-		return t.cpu
-	}
-	return t.wall
-}
-
-func measure(run func()) (timing, error) {
-	var before, after syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &before); err != nil {
-		return timing{}, err
-	}
-	start := time.Now()
-	run()
-	wall, err := time.Since(start), syscall.Getrusage(syscall.RUSAGE_SELF, &after)
-	used := time.Duration(after.Utime.Nano() + after.Stime.Nano() - before.Utime.Nano() - before.Stime.Nano())
-	return timing{wall.Seconds(), used.Seconds()}, err
-}
-
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
 }
 
 func relativeRMS(got, want []float32) float64 {

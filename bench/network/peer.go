@@ -5,56 +5,52 @@ package main
 import (
 	"bufio"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
+
+	"github.com/visage/visage/bench/internal/harness"
 )
 
 // peer is a running peer.py.
 type peer struct {
-	folder   string
+	folder   harness.Folder
 	command  *exec.Cmd
 	requests io.WriteCloser
 	answers  *bufio.Reader
 }
 
 func startPeer(ctx context.Context, s settings, w workload, noisy, clean []float32) (*peer, error) {
-	folder, err := os.MkdirTemp("", "visage-bench")
+	folder, err := harness.NewFolder(harness.Arrays{"noisy": noisy, "clean": clean})
 	if err != nil {
 		return nil, err
 	}
 	p := &peer{folder: folder, command: exec.CommandContext(ctx, s.python, "bench/network/peer.py",
-		s.prior, folder, strconv.Itoa(s.threads), w.work, strconv.Itoa(w.batch), strconv.Itoa(w.side))}
+		s.prior, string(folder), strconv.Itoa(s.threads), w.work, strconv.Itoa(w.batch), strconv.Itoa(w.side))}
 	// By default glibc gives each large tensor fresh pages, which slows PyTorch.
 	p.command.Env = append(os.Environ(), "MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=8000000000")
 	p.command.Stderr = os.Stderr
 	requests, errIn := p.command.StdinPipe()
 	answers, errOut := p.command.StdoutPipe()
 	p.requests, p.answers = requests, bufio.NewReader(answers)
-	if err = errors.Join(errIn, errOut, p.write("noisy", noisy), p.write("clean", clean)); err == nil {
+	if err = errors.Join(errIn, errOut); err == nil {
 		err = p.command.Start()
 	}
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(folder))
+		folder.Remove()
+		return nil, err
 	}
 	return p, nil
 }
 
-func (p *peer) write(name string, values []float32) error {
-	data, err := binary.Append(nil, binary.LittleEndian, values)
-	return errors.Join(err, os.WriteFile(filepath.Join(p.folder, name), data, 0o600))
-}
-
-func (p *peer) run() (timing, error) {
-	var t timing
+func (p *peer) run() (harness.Timing, error) {
+	var t harness.Timing
 	_, err := fmt.Fprintln(p.requests)
 	if err == nil {
-		_, err = fmt.Fscanln(p.answers, &t.wall, &t.cpu)
+		_, err = fmt.Fscanln(p.answers, &t.Wall, &t.CPU)
 	}
 	if err != nil {
 		return t, fmt.Errorf("the peer stopped (%w); give -python an interpreter that has PyTorch", err)
@@ -62,19 +58,8 @@ func (p *peer) run() (timing, error) {
 	return t, nil
 }
 
-// result reads the n numbers that the peer made before its first timed run.
-func (p *peer) result(n int) ([]float32, error) {
-	data, err := os.ReadFile(filepath.Join(p.folder, "result"))
-	if err != nil {
-		return nil, err
-	}
-	values := make([]float32, n)
-	_, err = binary.Decode(data, binary.LittleEndian, values)
-	return values, err
-}
-
 func (p *peer) stop() {
 	_ = p.requests.Close()
 	_ = p.command.Wait()
-	_ = os.RemoveAll(p.folder)
+	p.folder.Remove()
 }

@@ -23,6 +23,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/visage/visage/bench/internal/harness"
 	"github.com/visage/visage/uvdata"
 	_ "github.com/visage/visage/uvdata/all"
 )
@@ -46,14 +47,10 @@ func main() {
 	if flag.NArg() == 0 || *runs < 1 {
 		log.Fatal("give Measurement Sets or UVFITS files of one field, and at least one run")
 	}
-	var err error
 	if ctx := context.Background(); *once {
-		err = load(ctx, flag.Arg(0))
+		harness.Check(load(ctx, flag.Arg(0)))
 	} else {
-		err = compare(ctx, *python, *runs, flag.Args())
-	}
-	if err != nil {
-		log.Fatal(err)
+		harness.Check(compare(ctx, *python, *runs, flag.Args()))
 	}
 }
 
@@ -63,12 +60,8 @@ func load(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-		return err
-	}
 	r := result{
-		CPU:     time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds(),
+		CPU:     harness.CPUSeconds(),
 		Reader:  fmt.Sprintf("visage on %d of %d cores", runtime.GOMAXPROCS(0), runtime.NumCPU()),
 		Seconds: time.Since(start).Seconds(), Samples: set.Counts.Usable + set.Counts.Dropped(),
 	}

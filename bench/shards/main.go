@@ -1,3 +1,5 @@
+//go:build unix
+
 // Command shards measures what splitting a job costs, and prints the table of
 // docs/clusters.md. Run it from the top of the checkout, on an idle machine:
 //
@@ -18,6 +20,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/visage/visage/bench/internal/harness"
 )
 
 // The jobs have many units, or few. The last column is for a job of large units on so many nodes.
@@ -25,12 +29,12 @@ const few, many, large, nodes = 2, 16, 800, 100
 
 var (
 	program = flag.String("visage", "", "the program to time (default: build one)")
-	cpu     = flag.Bool("cpu", false, "count CPU time, which serves on a busy machine, in place of wall time")
+	clock   = harness.ClockFlag()
 )
 
 func main() {
 	flag.Parse()
-	folder := must(os.MkdirTemp("", "visage-shards-"))
+	folder := harness.Must(os.MkdirTemp("", "visage-shards-"))
 	defer func() { _ = os.RemoveAll(folder) }()
 	if *program == "" {
 		*program = filepath.Join(folder, "visage")
@@ -42,7 +46,7 @@ func main() {
 	var fields []string
 	for i := range many {
 		fields = append(fields, filepath.Join(folder, fmt.Sprint("field", i, ".uvfits")))
-		check(os.WriteFile(fields[i], must(os.ReadFile("testdata/galaxy.uvfits")), 0o600))
+		harness.Check(os.WriteFile(fields[i], harness.Must(os.ReadFile("testdata/galaxy.uvfits")), 0o600))
 	}
 
 	fmt.Printf("| Split by | One run of %d | As one shard and a merge | Shard: fixed + each unit | Merge: fixed + each unit | %d units on %d nodes |\n", many, large, nodes)
@@ -88,19 +92,6 @@ func seconds(program string, args ...string) float64 {
 	if out, err := cmd.CombinedOutput(); err != nil {
 		log.Fatalf("%s %s: %v\n%s", program, strings.Join(args, " "), err, out)
 	}
-	if *cpu {
-		return (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds()
-	}
-	return time.Since(started).Seconds()
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
+	used := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	return clock.Seconds(harness.Timing{Wall: time.Since(started).Seconds(), CPU: used.Seconds()})
 }

@@ -11,8 +11,6 @@ a flux by over 2%, a spectral index by over 0.05 or an angle by over 1°.
 """
 
 import argparse
-import importlib.util
-import os
 import re
 import sys
 import warnings
@@ -25,12 +23,10 @@ from astropy.io import fits
 from astropy.wcs import WCS
 
 sys.dont_write_bytecode = True
+sys.path.insert(0, str(Path(__file__).parent.parent))
 import observe  # noqa: E402
+from harness import CORES, arguments, pixel_of, run, wsclean_command  # noqa: E402
 from observe import ARCSEC, LINE, WIDE, Observation, Source  # noqa: E402
-
-spec = importlib.util.spec_from_file_location("timing", Path(__file__).parent.parent / "clean" / "compare.py")
-timing = sys.modules["timing"] = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(timing)
 
 LIMITS = {"flux": 2.0, "index": 0.05, "angle": 1.0}
 UNITS = {"flux": "{:.2f}%", "index": "{:.3f}", "angle": "{:.2f}°"}
@@ -47,7 +43,7 @@ class Plane:
     wcs: WCS
 
     def locate(self, source: Source) -> np.ndarray:
-        return timing.pixel_of(vars(source), self.wcs, observe.DEC)
+        return pixel_of(vars(source), self.wcs, observe.DEC)
 
     def at(self, source: Source) -> float:
         x, y = np.rint(self.locate(source)).astype(int)
@@ -187,20 +183,18 @@ def commands(args: argparse.Namespace, job: Job, name: str, observation: Observa
     size, cell, data = observation.size, observation.cell, str(args.folder / f"{job.data}.ms")
     shared = " -niter 1000000 -gain 0.1 -mgain 0.8 -auto-threshold 1 -auto-mask 4"
     visage = f"--overwrite --threads {args.threads} --size {size} --cell {cell}arcsec --weight briggs --robust 0 --method multiscale"
-    wsclean = f"-j {args.threads} -size {size} {size} -scale {cell}asec -weight briggs 0 -weighting-rank-filter 0 -multiscale"
-    wsclean += " -use-wgridder -wgridder-accuracy 1e-4 -no-update-model-required"
+    wsclean = f"-size {size} {size} -scale {cell}asec -weight briggs 0 -multiscale"
     return (
         [args.visage, "image", data, "-o", str(args.folder / name / "visage"), *f"{visage}{shared.replace(' -', ' --')} {job.our_flags}".split()],
-        ["wsclean", "-name", str(args.folder / name / "wsclean"), "-temp-dir", str(args.folder), *f"{wsclean}{shared} {job.their_flags}".split(), data],
+        [*wsclean_command(args.folder / name / "wsclean", args.folder, args.threads), *f"{wsclean}{shared} {job.their_flags}".split(), data],
     )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = arguments(__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--visage", default="visage")
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--threads", type=int, default=CORES)
     parser.add_argument("--alone", action="store_true", help="leave WSClean out")
     args = parser.parse_args()
     warnings.simplefilter("ignore", fits.verify.VerifyWarning)
@@ -218,7 +212,7 @@ def main() -> None:
         for program, command, check in [("WSClean", wsclean, None if args.alone else job.their_check), ("visage", visage, job.our_check)]:
             if check is None:
                 continue
-            took = timing.run(command)
+            took = run(command)
             errors = check(args.folder / name / program.lower())
             ratios = f"{peer.seconds / took.seconds:.1f}× | {peer.cpu_seconds / took.cpu_seconds:.1f}×" if peer else " | "
             cells = " | ".join(UNITS[key].format(errors[key]) if key in errors else "" for key in LIMITS)
