@@ -28,7 +28,7 @@ func RadioVelocity(frequency, rest float64) float64 {
 }
 
 // StreamCube writes a cube, asking for one plane at a time: first all channels
-// of the first Stokes parameter. It may change the planes that it is given.
+// of the first Stokes parameter.
 func StreamCube(out io.Writer, shape CubeShape, meta Meta, plane func(index int) (*sky.Image, error)) error {
 	grid, planes := shape.Grid, shape.Channels*len(shape.Stokes)
 	if planes == 0 || shape.Beams != nil && len(shape.Beams) != planes || shape.Velocity && !(meta.RestFrequency > 0) {
@@ -50,16 +50,9 @@ func StreamCube(out io.Writer, shape CubeShape, meta Meta, plane func(index int)
 		image, err := plane(index)
 		if err != nil {
 			return err
-		} else if image.Grid != grid {
-			return errors.New("the planes of a cube must share one grid")
 		}
-		for y := range grid.Height {
-			blankBeyondHorizon(image.Row(y), grid, y)
-		}
-		for pixels := range slices.Chunk(image.Pix, 1<<16) {
-			if err := writer.WriteFloats(pixels); err != nil {
-				return err
-			}
+		if err := writer.writePlane(image, grid); err != nil {
+			return err
 		}
 	}
 	if err := writer.EndData(); err != nil || !table {

@@ -30,20 +30,32 @@ func WriteCube(out io.Writer, planes []*sky.Image, meta Meta) error {
 	if err != nil {
 		return err
 	}
-	row := make([]float32, grid.Width)
 	for _, plane := range planes {
-		if plane.Grid != grid {
-			return errors.New("the planes of a cube must share one grid")
-		}
-		for y := range grid.Height {
-			copy(row, plane.Row(y))
-			blankBeyondHorizon(row, grid, y)
-			if err := writer.WriteFloats(row); err != nil {
-				return err
-			}
+		if err := writer.writePlane(plane, grid); err != nil {
+			return err
 		}
 	}
 	return writer.EndData()
+}
+
+// writePlane blanks the pixels beyond the horizon, in the file alone.
+func (w *Writer) writePlane(plane *sky.Image, grid sky.Grid) error {
+	if plane.Grid != grid {
+		return errors.New("the planes of a cube must share one grid")
+	}
+	const stripPixels = 1 << 16 // written at once
+	strip := make([]float32, 0, min(grid.Len(), stripPixels+grid.Width))
+	for y := range grid.Height {
+		strip = append(strip, plane.Row(y)...)
+		blankBeyondHorizon(strip[len(strip)-grid.Width:], grid, y)
+		if len(strip) >= stripPixels || y == grid.Height-1 {
+			if err := w.WriteFloats(strip); err != nil {
+				return err
+			}
+			strip = strip[:0]
+		}
+	}
+	return nil
 }
 
 func blankBeyondHorizon(row []float32, grid sky.Grid, y int) {

@@ -75,7 +75,7 @@ func wChoices(grid sky.Grid, reach extent, options Options) []wTerm {
 		return []wTerm{flatSky(0)}
 	}
 	l, m := grid.Cosines(0, 0)
-	depth := -nMinusOne(min(1, l*l+m*m))
+	depth := -sky.NMinusOne(min(1, l*l+m*m))
 	if phase := 2 * math.Pi * reach.w * depth; phase <= options.Accuracy/2 {
 		return []wTerm{flatSky(phase)}
 	}

@@ -67,7 +67,7 @@ func byDepth[T any](row []T, grid sky.Grid, dy int, f func(z float64) T) {
 	for dx := range centre + 1 {
 		var value T
 		if radius2 := float64(dx*dx+dy*dy) * cell2; radius2 <= 1 {
-			value = f(nMinusOne(radius2))
+			value = f(sky.NMinusOne(radius2))
 		}
 		if row[centre-dx] = value; centre+dx < len(row) {
 			row[centre+dx] = value

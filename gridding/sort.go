@@ -31,8 +31,7 @@ func batchSamples(pixels int) int { return max(leastBatch, pixels/batchPixels) }
 // StreamingMemory is the least that data cached on disk should have, for an image
 // of so many pixels: room for two batches, with their weights and residuals.
 func StreamingMemory(pixels int) uvdata.Bytes {
-	const sampleBytes = 26
-	return 2 * sampleBytes * uvdata.Bytes(batchSamples(pixels))
+	return 2 * uvdata.ImagingBytes(0, batchSamples(pixels))
 }
 
 // batchesOf cuts chunks into the fewest stretches of about equal size.

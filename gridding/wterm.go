@@ -153,6 +153,3 @@ func (t wTerm) weightPolynomials() [][]complex128 {
 	}
 	return polynomials
 }
-
-// nMinusOne is z at a squared radius l²+m² of at most 1.
-func nMinusOne(radius2 float64) float64 { return -radius2 / (1 + math.Sqrt(1-radius2)) }

@@ -20,8 +20,8 @@ import (
 	"github.com/visage/visage/sky"
 )
 
-// MaxFileSize is in bytes, and holds over a hundred thousand shapes.
-const MaxFileSize = 32 << 20
+// maxFileSize is in bytes, and holds over a hundred thousand shapes.
+const maxFileSize = 32 << 20
 
 // Set is the shapes of one file.
 type Set struct {
@@ -70,12 +70,12 @@ func Read(path string) (*Set, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), MaxFileSize+1))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(text) > MaxFileSize {
-		return nil, fmt.Errorf("%s is over %d MiB, too large for a region file; give a FITS mask", path, MaxFileSize>>20)
+	if len(text) > maxFileSize {
+		return nil, fmt.Errorf("%s is over %d MiB, too large for a region file; give a FITS mask", path, maxFileSize>>20)
 	}
 	set, err := Parse(string(text))
 	if err != nil {

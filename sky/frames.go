@@ -30,6 +30,13 @@ func (d Direction) Offset(l, m, n float64) Direction {
 	return d
 }
 
+// At returns the direction whose cosines, seen from d, are l east and m north.
+func (d Direction) At(l, m float64) Direction { return d.Offset(l, m, math.Sqrt(1-l*l-m*m)) }
+
+// NMinusOne returns n−1 at a squared radius l²+m² of at most 1. It keeps its
+// precision near the phase centre.
+func NMinusOne(radius2 float64) float64 { return -radius2 / (1 + math.Sqrt(1-radius2)) }
+
 // Separation returns the angle to a target in the same frame.
 func (d Direction) Separation(target Direction) Angle {
 	c := d.Cosines(target)
@@ -86,10 +93,15 @@ func (d Direction) In(other Direction) (Direction, error) {
 	if from.rotation == nil || to.rotation == nil {
 		return d, fmt.Errorf("visage cannot convert %s coordinates to %s", d.FrameName(), other.FrameName())
 	}
-	sinRA, cosRA := math.Sincos(float64(d.RA))
-	sin, cos := math.Sincos(float64(d.Dec))
-	v := r3.Unit(r3.Sub(r3.Vec{X: cos * cosRA, Y: cos * sinRA, Z: sin}, from.aberration))
+	v := r3.Unit(r3.Sub(d.Vector(), from.aberration))
 	v = r3.Add(to.rotation.MulVecTrans(from.rotation.MulVec(v)), to.aberration)
 	other.RA, other.Dec = 0, 0
 	return other.Offset(v.Y, v.Z, v.X), nil
+}
+
+// Vector is the unit vector of a direction, along the axes of its own frame.
+func (d Direction) Vector() r3.Vec {
+	sinRA, cosRA := math.Sincos(float64(d.RA))
+	sin, cos := math.Sincos(float64(d.Dec))
+	return r3.Vec{X: cos * cosRA, Y: cos * sinRA, Z: sin}
 }

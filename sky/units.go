@@ -122,6 +122,9 @@ func (a *Angle) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
+// Flux is a flux density in jansky.
+type Flux float64
+
 // ParseFlux reads a flux density such as "1.5mJy". It allows "/beam" after the unit.
 func ParseFlux(text string) (Flux, error) {
 	if strings.Contains(text, "MJy") {

@@ -39,13 +39,6 @@ func FrameVelocity(frame string, mjd float64, site [3]float64) (velocity r3.Vec,
 	return velocity, true
 }
 
-// Vector is the unit vector of a direction, along the axes of its own frame.
-func (d Direction) Vector() r3.Vec {
-	sinRA, cosRA := math.Sincos(float64(d.RA))
-	sin, cos := math.Sincos(float64(d.Dec))
-	return r3.Vec{X: cos * cosRA, Y: cos * sinRA, Z: sin}
-}
-
 // orbitalVelocity is the Earth's: its mean Kepler ellipse, and the circles on
 // which the Moon swings it, and Jupiter and Saturn swing the Sun.
 func orbitalVelocity(centuries float64) r3.Vec {

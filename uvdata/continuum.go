@@ -9,10 +9,10 @@ import (
 	"github.com/visage/visage/internal/memory"
 )
 
-// MaxContinuumOrder is the highest order of a fitted continuum.
-const MaxContinuumOrder = 5
+// maxContinuumOrder is the highest order of a fitted continuum.
+const maxContinuumOrder = 5
 
-const maxTerms = MaxContinuumOrder + 1
+const maxTerms = maxContinuumOrder + 1
 
 // Continuum asks that a polynomial in frequency be fitted to the line-free
 // channels of each row, window and hand, and be taken from all its channels.
@@ -37,8 +37,8 @@ type continuumFit struct {
 
 func newContinuumReader(reader Reader, s Selection) (Reader, error) {
 	c := s.Continuum
-	if c.Order < 0 || c.Order > MaxContinuumOrder {
-		return nil, fmt.Errorf("the continuum's order is %d, but must be from 0 to %d", c.Order, MaxContinuumOrder)
+	if c.Order < 0 || c.Order > maxContinuumOrder {
+		return nil, fmt.Errorf("the continuum's order is %d, but must be from 0 to %d", c.Order, maxContinuumOrder)
 	}
 	r := &continuumReader{Reader: reader, layout: *reader.Layout(), terms: c.Order + 1}
 	windows, free, err := Selection{Windows: s.Windows, Channels: c.Channels}.pickChannels(&r.layout)

@@ -1,6 +1,7 @@
 package uvdata
 
 import (
+	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -71,7 +72,10 @@ func (s *Set) ImageMeta() fits.Meta {
 	return meta
 }
 
-// SharesRows reports whether two bands have the very same slice of rows.
-func (b *Band) SharesRows(other *Band) bool {
-	return len(b.Rows) == len(other.Rows) && (len(b.Rows) == 0 || &b.Rows[0] == &other.Rows[0])
+// stationName also names the stations that the header lacks.
+func (h *Header) stationName(index int32) string {
+	if int(index) < len(h.Stations) {
+		return h.Stations[index].Name
+	}
+	return fmt.Sprintf("ANT%d", int(index)-len(h.Stations))
 }

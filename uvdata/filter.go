@@ -234,11 +234,3 @@ func (s *sieve) sift(row *Row, freq []float64, weight, weight2 []float32) (remov
 	}
 	return removed
 }
-
-// stationName also names the stations that the header lacks.
-func (h *Header) stationName(index int32) string {
-	if int(index) < len(h.Stations) {
-		return h.Stations[index].Name
-	}
-	return fmt.Sprintf("ANT%d", int(index)-len(h.Stations))
-}

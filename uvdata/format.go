@@ -86,7 +86,7 @@ func Open(ctx context.Context, path string, options Options) (Reader, string, er
 		case err != nil:
 			return nil, "", err
 		case matches && format.Open == nil:
-			return nil, "", unsupported(fmt.Sprintf("it is %s, from which visage reads no visibilities; %s", format.Name, format.Advice))
+			return nil, "", worded{errors.ErrUnsupported, fmt.Sprintf("it is %s, from which visage reads no visibilities; %s", format.Name, format.Advice)}
 		case matches:
 			reader, err := format.Open(ctx, path, options)
 			return reader, format.Name, err
@@ -100,8 +100,11 @@ func Open(ctx context.Context, path string, options Options) (Reader, string, er
 	return nil, "", fmt.Errorf("%w; visage reads %s", ErrUnknownFormat, strings.Join(readable, ", "))
 }
 
-// unsupported is a message that matches errors.ErrUnsupported.
-type unsupported string
+// worded is an error that matches its kind, but does not repeat that kind's text.
+type worded struct {
+	kind error
+	text string
+}
 
-func (u unsupported) Error() string        { return string(u) }
-func (u unsupported) Is(target error) bool { return target == errors.ErrUnsupported }
+func (w worded) Error() string { return w.text }
+func (w worded) Unwrap() error { return w.kind }

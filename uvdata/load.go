@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
 )
 
@@ -37,13 +36,6 @@ func load(ctx context.Context, path string, selection Selection, rows *filter, s
 	return set, nil
 }
 
-// table gathers the rows of one field and setup, and a band for each of its cuts.
-type table struct {
-	rows  []Row
-	live  []bool
-	bands []Band
-}
-
 // Read is Load for a reader that is already open.
 func Read(ctx context.Context, reader Reader, selection Selection, progress sky.Progress) (set *Set, err error) {
 	store := &store{Memory: selection.Memory}
@@ -63,71 +55,20 @@ func Read(ctx context.Context, reader Reader, selection Selection, progress sky.
 }
 
 func read(ctx context.Context, reader Reader, selection Selection, rows *filter, store *store, progress sky.Progress) (*Set, error) {
-	reader, err := selection.view(reader)
+	chosen, err := selection.choose(reader)
 	if err != nil {
 		return nil, err
 	}
-	layout := reader.Layout()
-	fields, err := selection.pickFields(layout)
+	tables, seats, err := chosen.allot(store)
 	if err != nil {
 		return nil, err
 	}
-	cuts, err := selection.cuts(layout)
-	if err != nil {
+	set := &Set{Header: chosen.layout.Header, Field: chosen.layout.Fields[chosen.fields[0]]}
+	if set.Counts, err = chosen.fill(ctx, seats, rows, progress); err != nil {
 		return nil, err
-	}
-	// Each span has its place before any is read, so workers decode straight into the set.
-	var spans []Span
-	var places, homes []int // a span's first row, and its table
-	lengths := make([]int, len(fields)*len(cuts))
-	for _, span := range layout.Spans {
-		if field, picked := slices.BinarySearch(fields, span.Field); picked && len(cuts[span.Setup]) > 0 {
-			home := field*len(cuts) + span.Setup
-			spans, places, homes = append(spans, span), append(places, lengths[home]), append(homes, home)
-			lengths[home] += span.Rows
-		}
-	}
-	if len(spans) == 0 {
-		return nil, nothingSelected(layout, fields[0])
-	}
-	tables, err := store.newTables(lengths, cuts)
-	if err != nil {
-		return nil, err
-	}
-	for home := range tables {
-		for b := 0; b < len(tables[home].bands) && len(fields) > 1; b++ {
-			tables[home].bands[b].Pointing = &layout.Fields[fields[home/len(cuts)]]
-		}
-	}
-	counts := make([]Counts, len(spans))
-	err = scan(ctx, reader, spans, progress, func(s *scanner, i int) error {
-		table, lo, hi := &tables[homes[i]], places[i], places[i]+spans[i].Rows
-		if err := s.Read(spans[i], table.rows[lo:hi]); err != nil {
-			return err
-		}
-		if rows != nil && s.sieve == nil {
-			s.sieve = &sieve{filter: rows, header: &layout.Header, baselines: map[[2]int32]bool{}}
-		}
-		var count Counts
-		for b, band := range table.bands {
-			width := len(band.Freq)
-			s.stokesI(&cuts[spans[i].Setup][b], table.rows[lo:hi],
-				band.Vis[lo*width:hi*width], band.Weight[lo*width:hi*width], table.live[lo:hi], &count)
-		}
-		if counts[i] = count; rows != nil && s.sieve.untimed {
-			return fmt.Errorf("%w; leave out --time", errNoTimes)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	set := &Set{Header: layout.Header, Field: layout.Fields[fields[0]]}
-	for _, count := range counts {
-		set.Counts.add(count)
 	}
 	if rows != nil {
-		rows.meet(&layout.Header, tables)
+		rows.meet(&chosen.layout.Header, tables)
 	}
 	if c := set.Counts; c == (Counts{}) && rows != nil {
 		return nil, errNoneSelected
@@ -143,48 +84,6 @@ func read(ctx context.Context, reader Reader, selection Selection, rows *filter,
 		set.settleDishes(selection.PrimaryBeam)
 	}
 	return set, nil
-}
-
-func nothingSelected(layout *Layout, field int) error {
-	var products []Product
-	for _, span := range layout.Spans {
-		if span.Field == field {
-			if products = layout.Setups[span.Setup].Products; parallelHands(products) != nil {
-				return fmt.Errorf("%w: field %d has none in the selected windows and channels", ErrNoData, layout.Fields[field].ID)
-			}
-		}
-	}
-	return fmt.Errorf("%w: it holds only cross-hands or polarised products %v; export it again with I, RR, LL, XX or YY",
-		ErrNoData, products)
-}
-
-// compact drops the rows that are not live, and returns the bands that have data.
-func (t *table) compact() []Band {
-	t.rows = keepRows(t.rows, t.live, 1)
-	parallel.For(2*len(t.bands), func(_, task int) {
-		if band := &t.bands[task/2]; task%2 == 0 {
-			band.Rows, band.Vis = t.rows, keepRows(band.Vis, t.live, len(band.Freq))
-		} else {
-			band.Weight = keepRows(band.Weight, t.live, len(band.Freq))
-		}
-	})
-	return slices.DeleteFunc(t.bands, func(band Band) bool {
-		return !slices.ContainsFunc(band.Weight, func(w float32) bool { return w > 0 })
-	})
-}
-
-// keepRows moves the live rows, of width elements each, to the front.
-func keepRows[T any](values []T, live []bool, width int) []T {
-	kept := 0
-	for r := range live {
-		if live[r] {
-			if kept != r {
-				copy(values[kept*width:], values[r*width:(r+1)*width])
-			}
-			kept++
-		}
-	}
-	return values[:kept*width]
 }
 
 // addUnlistedStations gives an entry to each station that only the rows know of.

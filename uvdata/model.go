@@ -78,3 +78,8 @@ type Set struct {
 
 	cache *memory.Cache // nil if the set is all in memory
 }
+
+// SharesRows reports whether two bands have the very same slice of rows.
+func (b *Band) SharesRows(other *Band) bool {
+	return len(b.Rows) == len(other.Rows) && (len(b.Rows) == 0 || &b.Rows[0] == &other.Rows[0])
+}

@@ -115,7 +115,7 @@ func middleOf(pointings []*Field) sky.Direction {
 		low.X, low.Y, high.X, high.Y = min(low.X, c.X), min(low.Y, c.Y), max(high.X, c.X), max(high.Y, c.Y)
 	}
 	l, m := (low.X+high.X)/2, (low.Y+high.Y)/2
-	return first.Offset(l, m, math.Sqrt(1-l*l-m*m))
+	return first.At(l, m)
 }
 
 // sharedName returns the whole words that all the names start with, or else the first name.

@@ -9,17 +9,6 @@ import (
 	"github.com/visage/visage/internal/memory"
 )
 
-// The polarised Stokes parameters, and the cross-hands.
-const (
-	StokesQ Product = 2
-	StokesU Product = 3
-	StokesV Product = 4
-	RL      Product = -3
-	LR      Product = -4
-	XY      Product = -7
-	YX      Product = -8
-)
-
 // ErrNoHands marks a file that lacks the correlations for a Stokes parameter.
 var ErrNoHands = errors.New("it lacks the correlations")
 
@@ -35,24 +24,6 @@ var recipes = map[Product][2]recipe{
 	StokesQ: {{RL, LR, +1, 0.5}, {XX, YY, -1, 0.5}},
 	StokesU: {{RL, LR, -1, -0.5i}, {XY, YX, +1, 0.5}},
 	StokesV: {{RR, LL, -1, 0.5}, {XY, YX, -1, -0.5i}},
-}
-
-// ParseStokes reads a list such as "IQUV" or "q,u", and returns it in the order I, Q, U, V.
-func ParseStokes(text string) ([]Product, error) {
-	var list []Product
-	for _, letter := range strings.ToUpper(text) {
-		if i := strings.IndexRune("IQUV", letter); i >= 0 {
-			list = append(list, StokesI+Product(i))
-		} else if !strings.ContainsRune(",; ", letter) {
-			list = nil
-			break
-		}
-	}
-	if list == nil {
-		return nil, fmt.Errorf("%q is not a list of Stokes parameters, such as I, QU or IQUV", text)
-	}
-	slices.Sort(list)
-	return slices.Compact(list), nil
 }
 
 // polarisedReader shows a polarised Stokes parameter in the place of Stokes I.

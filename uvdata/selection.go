@@ -3,7 +3,6 @@ package uvdata
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -92,58 +91,4 @@ func indices(count int, keep func(int) bool) (kept []int) {
 		}
 	}
 	return kept
-}
-
-// cut is the selected part of one window of one setup.
-type cut struct {
-	position int // in the setup
-	window   int // in the header
-	channels []int
-	freq     []float64
-	hands    []int
-}
-
-// pickChannels returns the selected windows, and channels of the widest of them.
-func (s Selection) pickChannels(layout *Layout) (windows, channels []int, err error) {
-	if windows, err = pick(s.Windows, len(layout.Windows), "spectral window"); err != nil {
-		return nil, nil, err
-	}
-	widest := 0
-	for _, w := range windows {
-		widest = max(widest, len(layout.Windows[w].Freq))
-	}
-	channels, err = pick(s.Channels, widest, "channel")
-	return windows, channels, err
-}
-
-// cuts returns what is selected of each setup. One without parallel hands has nothing.
-func (s Selection) cuts(layout *Layout) ([][]cut, error) {
-	windows, channels, err := s.pickChannels(layout)
-	if err != nil {
-		return nil, err
-	}
-	cuts := make([][]cut, len(layout.Setups))
-	for i, setup := range layout.Setups {
-		hands := parallelHands(setup.Products)
-		for position, w := range setup.Windows {
-			count, _ := slices.BinarySearch(channels, len(layout.Windows[w].Freq))
-			if _, picked := slices.BinarySearch(windows, w); !picked || hands == nil || count == 0 {
-				continue
-			}
-			part := cut{position: position, window: w, hands: hands}
-			for _, c := range channels[:count] {
-				frequency := layout.Windows[w].Freq[c]
-				if setup.Offsets != nil {
-					frequency += setup.Offsets[position]
-				}
-				if s.Between.Holds(frequency) {
-					part.channels, part.freq = append(part.channels, c), append(part.freq, frequency)
-				}
-			}
-			if part.channels != nil {
-				cuts[i] = append(cuts[i], part)
-			}
-		}
-	}
-	return cuts, nil
 }

@@ -32,7 +32,7 @@ func parseShift(text string, from sky.Direction) (to sky.Direction, err error) {
 			}
 		}
 		l, m := float64(offset[0]), float64(offset[1])
-		to = from.Offset(l, m, math.Sqrt(1-l*l-m*m))
+		to = from.At(l, m)
 	} else if to, err = sky.ParseDirection(text); err != nil {
 		return to, fmt.Errorf("%w, nor EAST,NORTH, such as 12arcsec,-3arcsec", err)
 	} else if from.SameFrame(to) || !slices.ContainsFunc(words, isFrame) {

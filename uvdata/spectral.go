@@ -3,10 +3,8 @@ package uvdata
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/visage/visage/internal/memory"
 )
@@ -18,43 +16,6 @@ type FrequencyRange struct{ Low, High float64 }
 // Holds reports whether a frequency is in the range.
 func (r FrequencyRange) Holds(frequency float64) bool {
 	return r == FrequencyRange{} || frequency >= r.Low && frequency < r.High
-}
-
-// view returns a reader whose Stokes I is what the selection asks for.
-func (s Selection) view(reader Reader) (_ Reader, err error) {
-	if s.Stokes != 0 && s.Stokes != StokesI {
-		if reader, err = newPolarisedReader(reader, s.Stokes); err != nil {
-			return nil, err
-		}
-	}
-	if s.Continuum.Channels != "" {
-		if reader, err = newContinuumReader(reader, s); err != nil {
-			return nil, err
-		}
-	}
-	if s.Frame != "" {
-		return newDopplerReader(reader, s)
-	}
-	return reader, nil
-}
-
-// noData is ErrNoData in other words.
-type noData string
-
-func (n noData) Error() string        { return string(n) }
-func (n noData) Is(target error) bool { return target == ErrNoData }
-
-// explain fits an error of reading to the selection. Of several files, some may
-// well have nothing in a range of frequencies.
-func (s Selection) explain(err error) error {
-	switch {
-	case !errors.Is(err, ErrNoData) || errors.Is(err, errNoneSelected):
-	case s.Between != FrequencyRange{}:
-		return errNoneSelected
-	case s.Stokes > StokesI:
-		return noData(strings.Replace(err.Error(), "Stokes I", "Stokes "+s.Stokes.String(), 1))
-	}
-	return err
 }
 
 // Channel is one channel of one input.
@@ -88,35 +49,26 @@ func channelsOf(ctx context.Context, path string, selection Selection) (channels
 		return nil, err
 	}
 	defer reader.Close()
-	view, err := selection.view(reader)
+	chosen, err := selection.choose(reader)
 	if err != nil {
 		return nil, err
 	}
-	layout := view.Layout()
-	fields, err := selection.pickFields(layout)
-	if err != nil {
-		return nil, err
-	}
-	cuts, err := selection.cuts(layout)
-	if err != nil {
-		return nil, err
-	}
-	rows := make([]int, len(cuts))
-	for _, span := range layout.Spans {
-		if slices.Contains(fields, span.Field) {
+	rows := make([]int, len(chosen.cuts))
+	for _, span := range chosen.layout.Spans {
+		if slices.Contains(chosen.fields, span.Field) {
 			rows[span.Setup] += span.Rows
 		}
 	}
-	for setup, parts := range cuts {
+	for setup, parts := range chosen.cuts {
 		for _, part := range parts {
-			window := &layout.Windows[part.window]
+			window := &chosen.layout.Windows[part.window]
 			for _, frequency := range part.freq {
 				channels = append(channels, Channel{frequency, window.ChannelWidth, frameOf(*window), window.RestFrequency, rows[setup]})
 			}
 		}
 	}
 	if channels = slices.DeleteFunc(channels, func(c Channel) bool { return c.Rows == 0 }); len(channels) == 0 {
-		return nil, nothingSelected(layout, fields[0])
+		return nil, chosen.whyEmpty()
 	}
 	return channels, nil
 }

@@ -1,31 +1,11 @@
 package uvdata
 
 import (
-	"cmp"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/visage/visage/uvdata/internal/kernel"
 )
-
-// Product is a Stokes parameter or a correlation, numbered as in FITS.
-type Product int
-
-// The products that Stokes I is made from.
-const (
-	StokesI Product = 1
-	RR      Product = -1
-	LL      Product = -2
-	XX      Product = -5
-	YY      Product = -6
-)
-
-var productNames = map[Product]string{
-	1: "I", 2: "Q", 3: "U", 4: "V", -1: "RR", -2: "LL", -3: "RL", -4: "LR", -5: "XX", -6: "YY", -7: "XY", -8: "YX",
-}
-
-func (p Product) String() string { return cmp.Or(productNames[p], "product "+strconv.Itoa(int(p))) }
 
 // parallelHands returns the positions of the one or two products whose mean is
 // Stokes I, or none.

@@ -84,7 +84,7 @@ func (s *store) handOver(set *Set, err error) {
 
 // expect opens the cache if a file's tables do not fit. It takes later files to be as large.
 func (s *store) expect(rows, samples int) (err error) {
-	allowance, size := cmp.Or(s.Allowance, memory.DefaultBudget()/2), imagingBytes(rows, samples)
+	allowance, size := cmp.Or(s.Allowance, memory.DefaultBudget()/2), ImagingBytes(rows, samples)
 	switch {
 	case s.cache != nil:
 	case s.held+size*Bytes(1+s.filesLeft) <= allowance:
@@ -101,7 +101,8 @@ func (s *store) expect(rows, samples int) (err error) {
 // leastAllowance keeps pages from being shed as fast as they come.
 const leastAllowance = 100 * memory.MB
 
-func imagingBytes(rows, samples int) Bytes { return Bytes(rows)*rowBytes + Bytes(samples)*sampleBytes }
+// ImagingBytes is the memory that rows and their samples take while they are imaged.
+func ImagingBytes(rows, samples int) Bytes { return Bytes(rows)*rowBytes + Bytes(samples)*sampleBytes }
 
 // Footprint returns the memory that the set takes while it is imaged, apart from
 // the bands that are cached on disk, and whether there are any.
@@ -111,9 +112,9 @@ func (s *Set) Footprint() (held Bytes, cached bool) {
 		case memory.CacheOf(band.Vis) != nil:
 			cached = true
 		case b > 0 && band.SharesRows(&s.Bands[b-1]):
-			held += imagingBytes(0, len(band.Vis))
+			held += ImagingBytes(0, len(band.Vis))
 		default:
-			held += imagingBytes(len(band.Rows), len(band.Vis))
+			held += ImagingBytes(len(band.Rows), len(band.Vis))
 		}
 	}
 	return held, cached
@@ -122,7 +123,7 @@ func (s *Set) Footprint() (held Bytes, cached bool) {
 // CopyBytes returns the memory that a copy of the set would take while it is imaged.
 func (s *Set) CopyBytes() (size Bytes) {
 	for _, band := range s.Bands {
-		size += imagingBytes(len(band.Rows), len(band.Vis))
+		size += ImagingBytes(len(band.Rows), len(band.Vis))
 	}
 	return size
 }

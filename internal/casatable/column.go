@@ -162,8 +162,8 @@ func Cell[T Value](c *Cursor, column *Column, row int) ([]T, error) {
 	return values, Read(c, column, row, values, slices.Clone(shape)...)
 }
 
-// MaxText is the number of bytes at which Text cuts a string.
-const MaxText = 256
+// maxText is the number of bytes at which Text cuts a string.
+const maxText = 256
 
 // Text returns the string in a cell.
 func (c *Cursor) Text(column *Column, row int) (string, error) {

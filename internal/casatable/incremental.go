@@ -122,5 +122,5 @@ func (s *incrementalColumn) text(c *Cursor, row int) (string, error) {
 	d := newDecoder(s.name, nil, s.order)
 	*d.err = s.each(c, row, 1, 4, func(value []byte, _ int) { d.data = value })
 	text := d.take(d.uint32() - 4)
-	return string(text[:min(len(text), MaxText)]), *d.err
+	return string(text[:min(len(text), maxText)]), *d.err
 }

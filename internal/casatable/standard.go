@@ -156,7 +156,7 @@ func (s *standardColumn) text(c *Cursor, row int) (string, error) {
 		width = s.maxLength
 	}
 	bucket, start, _ := s.index.find(row)
-	slot := make([]byte, min(width, MaxText))
+	slot := make([]byte, min(width, maxText))
 	if err := c.bytes(s.file, firstBucket+bucket*s.bucketSize+s.offset+product(row-start, width), slot); err != nil {
 		return "", err
 	}
@@ -168,7 +168,7 @@ func (s *standardColumn) text(c *Cursor, row int) (string, error) {
 	if length <= 8 {
 		return string(slot[:length]), nil
 	}
-	text := make([]byte, min(length, MaxText))
+	text := make([]byte, min(length, maxText))
 	err := s.readChain(c, int(s.order.Uint32(slot)), stringHeader+int(s.order.Uint32(slot[4:])), stringHeader-4, stringHeader, text)
 	return string(text), err
 }

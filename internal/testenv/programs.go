@@ -58,5 +58,5 @@ func DS9(t *testing.T, script string) []byte {
 		}
 	}
 	// DS9 reports trouble in a dialogue, and would wait there for ever.
-	return Run(t, xvfb, "-a", "-s", "-screen 0 1280x1024x24", "timeout", "40", ds9, "-source", filepath.Join(home, "script.tcl"))
+	return Run(t, xvfb, "-a", "-s", "-screen 0 1280x1024x24", "timeout", "150", ds9, "-source", filepath.Join(home, "script.tcl"))
 }

@@ -134,12 +134,9 @@ func TestOtherFormatsAreRefusedByName(t *testing.T) {
 	table := func(name string) string {
 		return fitstest.Save(t, fitstest.HDU(fitstest.Primary(8)), fitstest.Table(name, []string{"UU:1E"}, nil, []any{float32(1)}))
 	}
-	for path, want := range map[string]string{
-		fitstest.Save(t, fitstest.HDU(fitstest.Primary(8, 1, 1), "x")): "FITS image",
-	} {
-		if _, err := uvdata.Load(t.Context(), path, uvdata.Selection{}, nil); !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), want) {
-			t.Errorf("%v, want %s", err, want)
-		}
+	image := fitstest.Save(t, fitstest.HDU(fitstest.Primary(8, 1, 1), "x"))
+	if _, err := uvdata.Load(t.Context(), image, uvdata.Selection{}, nil); !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), "FITS image") {
+		t.Error(err)
 	}
 	for _, path := range []string{t.TempDir(), table("CATALOG"), fitstest.Save(t, []byte("some notes\n"))} {
 		if _, err := uvdata.Load(t.Context(), path, uvdata.Selection{}, nil); !errors.Is(err, uvdata.ErrUnknownFormat) {

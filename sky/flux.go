@@ -1,4 +1,0 @@
-package sky
-
-// Flux is a flux density in jansky.
-type Flux float64
