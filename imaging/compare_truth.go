@@ -95,7 +95,7 @@ func (t *Truth) on(grid sky.Grid, centre sky.Direction) *sky.Image {
 			continue
 		}
 		if t.Centre != (sky.Direction{}) {
-			seen := centre.Cosines(t.Centre.Offset(l, m, math.Sqrt(1-l*l-m*m)))
+			seen := centre.Cosines(t.Centre.At(l, m))
 			if l, m = seen.X, seen.Y; seen.Z <= -1 { // beyond the horizon
 				continue
 			}

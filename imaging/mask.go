@@ -139,7 +139,7 @@ func regridMask(cube *fits.Cube, plane *sky.Image, frame sky.Direction, g sky.Gr
 	parallel.For(g.Height, func(_, row int) {
 		for column := range g.Width {
 			l, m := g.Cosines(column, row)
-			direction, _ := centre.Offset(l, m, math.Sqrt(1-l*l-m*m)).In(frame)
+			direction, _ := centre.At(l, m).In(frame)
 			if x, y, ok := cube.Pixel(direction); ok {
 				i, inside := nearest(x, y, plane.Grid)
 				mask[row*g.Width+column] = inside && isSet(plane.Pix[i])

@@ -49,7 +49,7 @@ func (j *job) warnOfOutside(ctx context.Context) error {
 	}
 	if outside > max(outsideSigma*clean.Noise(dirty), outsideShare*inside) {
 		j.warn("%s/beam lies outside the image, at %s, and its sidelobes may pass for sources inside: leave out the size, or give a larger one",
-			sky.Flux(outside), j.data.Field.Centre.Offset(east, north, math.Sqrt(1-east*east-north*north)))
+			sky.Flux(outside), j.data.Field.Centre.At(east, north))
 	}
 	return nil
 }

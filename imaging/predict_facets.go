@@ -84,9 +84,6 @@ func (f *facet) reach() (x, y int) {
 	return max(1, f.anchor.X-f.part.Min.X, f.part.Max.X-1-f.anchor.X), max(1, f.anchor.Y-f.part.Min.Y, f.part.Max.Y-1-f.anchor.Y)
 }
 
-// nMinusOne keeps its precision near the anchor.
-func nMinusOne(l, m float64) float64 { return -(l*l + m*m) / (1 + math.Sqrt(1-l*l-m*m)) }
-
 // fitFacet returns a facet, and how far, in radians, it misplaces a pixel at worst.
 func (m *Model) fitFacet(part image.Rectangle, anchor image.Point, centre sky.Direction) (f facet, misfit float64) {
 	cell := float64(m.pixels.Cell)
@@ -106,7 +103,7 @@ func (m *Model) fitFacet(part image.Rectangle, anchor image.Point, centre sky.Di
 	const flat = 1e-5
 	if f.up = r3.Add(f.origin, r3.Vec{Z: 1}); step*cell > flat {
 		ring := r3.Add(r3.Add(at(-step, 0), at(step, 0)), r3.Add(at(0, -step), at(0, step)))
-		f.up = r3.Scale(1/nMinusOne(step*cell, 0), r3.Sub(r3.Scale(0.25, ring), f.origin))
+		f.up = r3.Scale(1/sky.NMinusOne(step*cell*step*cell), r3.Sub(r3.Scale(0.25, ring), f.origin))
 	}
 	if math.IsNaN(f.origin.X + f.east.X + f.north.X + f.up.X) {
 		return f, math.Inf(1)
@@ -116,7 +113,7 @@ func (m *Model) fitFacet(part image.Rectangle, anchor image.Point, centre sky.Di
 		dx := float64(part.Min.X-anchor.X) + float64((part.Dx()-1)*(i%(lattice+1)))/lattice
 		dy := float64(part.Min.Y-anchor.Y) + float64((part.Dy()-1)*(i/(lattice+1)))/lattice
 		l, north, want := -dx*cell, dy*cell, at(dx, dy)
-		got := r3.Add(r3.Add(f.origin, r3.Scale(l, f.east)), r3.Add(r3.Scale(north, f.north), r3.Scale(nMinusOne(l, north), f.up)))
+		got := r3.Add(r3.Add(f.origin, r3.Scale(l, f.east)), r3.Add(r3.Scale(north, f.north), r3.Scale(sky.NMinusOne(l*l+north*north), f.up)))
 		if math.IsNaN(want.X) {
 			continue
 		} else if math.IsNaN(got.X) {

@@ -95,7 +95,7 @@ func (p Products) writeSources(w io.Writer, corrected bool) error {
 			continue
 		}
 		l, m := r.Grid.Cosines(c.X, c.Y)
-		place := meta.Centre.Offset(l, m, math.Sqrt(1-l*l-m*m))
+		place := meta.Centre.At(l, m)
 		if converted, err := place.In(j2000); err != nil {
 			return fmt.Errorf("a list of components is in J2000: %w", err)
 		} else if !place.SameFrame(j2000) {

@@ -53,14 +53,12 @@ func newFacet(p *part, data *uvdata.Set, whole sky.Grid, accuracy float64) *face
 	f.corner.X = max(0, min(int(math.Round(x))-f.grid.Width/2, whole.Width-f.grid.Width))
 	f.corner.Y = max(0, min(int(math.Round(y))-f.grid.Height/2, whole.Height-f.grid.Height))
 	l, m := whole.Cosines(f.corner.X+f.grid.Width/2, f.corner.Y+f.grid.Height/2)
-	f.anchor = r3.Vec{X: l, Y: m, Z: nMinusOne(l, m)}
+	f.anchor = r3.Vec{X: l, Y: m, Z: sky.NMinusOne(l*l + m*m)}
 	if !(f.phaseError(data) <= facetPhase*accuracy) { // the whole image is exact
 		f.grid, f.corner, f.anchor = whole, image.Point{}, r3.Vec{}
 	}
 	return f
 }
-
-func nMinusOne(l, m float64) float64 { return -(l*l + m*m) / (1 + math.Sqrt(1-l*l-m*m)) }
 
 // phaseError is what bands leaves out of the w-term, in radians.
 func (f *facet) phaseError(data *uvdata.Set) float64 {
