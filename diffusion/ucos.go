@@ -15,19 +15,24 @@ import (
 // image x, all that is known of the sky is ξ = b + x/σ². A conditional network
 // estimates the sky's mean r(ξ, σ), and the score is (r − x)/σ².
 //
-// With no x, r is the posterior mean itself. That takes a fifth more than
-// Steps calls of the network, and each sample then takes a third of Steps.
+// With no x, r is the posterior mean itself. That takes calls of the network
+// until it settles, and each sample then takes a third of Steps.
 //
 // A network that is tied to one coverage needs no H: that is UCoS as published.
 // Any other applies H between its calls.
 type UCoS Sampler
 
-// Stages is the number of calls of the network for the posterior mean.
-func (s UCoS) Stages() int {
-	if s.Prior.Tie != nil {
+// mostStages bounds the calls of the network for the posterior mean. From a
+// start that fits, a long search gains nothing, and would grow diffuse emission
+// out of errors of calibration.
+func (s UCoS) mostStages(p problem) int {
+	switch {
+	case s.Prior.Tie != nil:
 		return condition.TiedStages
+	case p.start != nil:
+		return s.Steps + s.Steps/5
 	}
-	return s.Steps + s.Steps/5
+	return 3 * s.Steps
 }
 
 // Levels is the number of calls of the network for each sample.
@@ -48,7 +53,7 @@ func (s UCoS) Sample(ctx context.Context, data Data, n int, yield func(*sky.Imag
 	if err := s.Prior.Tie.Check(p.kernel); err != nil {
 		return nil, err
 	}
-	total := s.Stages() + n*s.Levels()
+	total := s.mostStages(p) + n*s.Levels()
 	report := func(calls int) { s.Progress.Report("sampling", calls, total) }
 	centre, err := s.findCentre(ctx, p, report)
 	if err != nil {
@@ -65,12 +70,14 @@ func (s UCoS) Sample(ctx context.Context, data Data, n int, yield func(*sky.Imag
 	defer w.Free()
 	for first, batch := 0, w.shape.Batch; first < n; first += batch {
 		w.setKeys(s.Seed, s.First+first, 0)
-		samples, err := w.run(ctx, func(level int) { report(s.Stages() + first*len(levels) + level*min(batch, n-first)) })
+		samples, err := w.run(ctx, func(level int) { report(s.mostStages(p) + first*len(levels) + level*min(batch, n-first)) })
 		if err != nil {
 			return nil, err
 		}
-		for _, sample := range samples[:min(batch, n-first)] {
-			yield(sample.Plus(1, centre.loose))
+		for i, sample := range samples[:min(batch, n-first)] {
+			// Each sample has its own guess at how far the mean had still to go.
+			ahead, _ := device.NormalPair(device.Key(s.Seed, s.First+first+i, 1), 0)
+			yield(sample.Plus(1, centre.loose).Plus(ahead, centre.drift))
 		}
 	}
 	report(total)

@@ -24,6 +24,7 @@ type centre struct {
 	problem
 	mean        *sky.Image // the prior's part
 	loose       *sky.Image // nil, or the part that slack allows, which all samples share
+	drift       *sky.Image // about how far a longer search would move the mean
 	deviation   []float32  // of the mean, on the canvas
 	first, last float64    // noise levels
 }
@@ -31,17 +32,17 @@ type centre struct {
 // search takes one estimate to the posterior mean, stage by stage.
 type search struct {
 	*estimator
-	level         *condition.Level
-	programs      [mirrors]device.Program
-	stage, stages int
-	report        func(calls int)
+	level    *condition.Level
+	programs [mirrors]device.Program
+	stage    int
+	report   func(calls int)
 }
 
 func (s UCoS) findCentre(ctx context.Context, p problem, report func(calls int)) (*centre, error) {
 	if s.Prior.Tie != nil { // it has learnt from blank starts, and must not meet the operator
 		p.start, p.refresh, p.hints = nil, nil, hints{}
 	}
-	e := &search{estimator: newEstimator(s.Device, s.Prior, p, 1), stages: s.Stages(), report: report}
+	e := &search{estimator: newEstimator(s.Device, s.Prior, p, 1), report: report}
 	defer e.Free()
 	e.level = e.NewLevel(&e.Arena, 0)
 	if err := e.record(); err != nil {
@@ -49,21 +50,31 @@ func (s UCoS) findCentre(ctx context.Context, p problem, report func(calls int))
 	}
 	e.begin()
 	if p.hints.slack != nil {
-		if err := e.loosenIfNeeded(ctx); err != nil {
+		if err := e.loosenIfNeeded(ctx, s.Steps*3/5); err != nil {
 			return nil, err
 		}
 	}
-	// The levels follow the deviation from before the last stages restrain it.
-	tail := min(averaged, (e.stages+2)/3)
-	if err := e.run(ctx, e.stages-tail, e.stages); err != nil {
+	tail, drift := min(averaged, max(1, s.Steps*2/5)), e.batch()
+	var err error
+	switch {
+	case s.Prior.Tie != nil:
+		tail = 1
+		err = e.run(ctx, s.mostStages(p)-tail, 0)
+	case e.Loose.Len > 0: // it would trade flux with the mean without end
+		err = e.run(ctx, e.stage+tail/2, e.stage+tail/2+tail)
+	default:
+		err = e.settle(ctx, s.mostStages(p)-tail, drift)
+	}
+	if err != nil {
 		return nil, err
 	}
+	// The levels follow the deviation from before the last stages restrain it.
 	c := &centre{deviation: make([]float32, e.shape.Len())}
 	if err := e.Device.Download(c.deviation, e.Deviation); err != nil {
 		return nil, err
 	}
 	c.first, c.last = e.NoiseLevels(c.deviation)
-	if err := e.average(ctx); err != nil {
+	if err := e.average(ctx, tail); err != nil {
 		return nil, err
 	}
 	if e.start != nil {
@@ -71,14 +82,17 @@ func (s UCoS) findCentre(ctx context.Context, p problem, report func(calls int))
 			return nil, err
 		}
 	}
-	return c, e.download(c)
+	return c, e.download(c, drift)
 }
 
-// average takes the remaining stages, and makes their average the estimate.
-func (e *search) average(ctx context.Context) error {
-	share, sums := 1/float32(e.stages-e.stage), []device.Buffer{e.batch(), e.batch()}
-	for e.stage < e.stages {
-		if err := cmp.Or(e.Err(), e.run(ctx, e.stage+1, e.stages)); err != nil {
+// average takes the last n stages, and makes their average the estimate.
+func (e *search) average(ctx context.Context, n int) error {
+	share, sums := 1/float32(n), []device.Buffer{e.batch(), e.batch()}
+	if err := e.Err(); err != nil {
+		return err
+	}
+	for end := e.stage + n; e.stage < end; {
+		if err := e.run(ctx, e.stage+1, end); err != nil {
 			return err
 		}
 		for i, part := range e.parts() {
@@ -92,7 +106,7 @@ func (e *search) average(ctx context.Context) error {
 }
 
 // download gives c the estimate.
-func (e *search) download(c *centre) (failure error) {
+func (e *search) download(c *centre, drift device.Buffer) (failure error) {
 	image := func(b device.Buffer) *sky.Image {
 		images, err := e.results(b)
 		if failure = cmp.Or(failure, err); err != nil {
@@ -100,7 +114,7 @@ func (e *search) download(c *centre) (failure error) {
 		}
 		return images[0]
 	}
-	c.problem, c.mean = e.problem, image(e.Mean)
+	c.problem, c.mean, c.drift = e.problem, image(e.Mean), image(drift)
 	if e.refresh != nil {
 		c.start, c.misfit = image(e.Anchor), image(e.Misfit)
 	}
@@ -161,7 +175,7 @@ func (e *search) begin() {
 	e.Device.Upload(e.Deviation, deviation)
 }
 
-// run takes the stages before until, of a round that ends before end.
+// run takes the stages before until. They are restrained as they near end.
 func (e *search) run(ctx context.Context, until, end int) error {
 	for ; e.stage < until; e.stage++ {
 		e.report(e.stage)

@@ -43,10 +43,10 @@ func (e *search) miss(slack []float32) (cores, whole bool, err error) {
 	return cores, squares > toleratedRMS*toleratedRMS*float64(e.grid.Len()), err
 }
 
-// loosenIfNeeded tries half of the stages without slack, which costs detail
+// loosenIfNeeded tries the first stages without slack, which costs detail
 // and leaves ripples, and adds it for the rest if the cores do not fit.
-func (e *search) loosenIfNeeded(ctx context.Context) error {
-	if err := e.run(ctx, e.stages/2, e.stages/2); err != nil {
+func (e *search) loosenIfNeeded(ctx context.Context, stages int) error {
+	if err := e.run(ctx, stages, stages); err != nil {
 		return err
 	}
 	slack := e.slack()

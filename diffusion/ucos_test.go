@@ -106,3 +106,23 @@ func TestAPriorForAnotherUseIsRefused(t *testing.T) {
 		t.Errorf("DDRM with a conditional network: %v", err)
 	}
 }
+
+func TestTheSearchStopsOnceItHasSettled(t *testing.T) {
+	_, data := double(0.02)
+	s, stages := builtInUCoS(), 0
+	if _, err := s.findCentre(t.Context(), must(data.problem()), func(int) { stages++ }); err != nil || stages <= averaged || stages > 30 {
+		t.Errorf("an easy sky took %d stages: %v", stages, err)
+	}
+}
+
+func TestAnUnsettledMeanHasWiderErrors(t *testing.T) {
+	_, data := double(0.002)
+	drift := func(steps int) float64 {
+		s := builtInUCoS()
+		s.Steps = steps
+		return must(s.findCentre(t.Context(), must(data.problem()), func(int) {})).drift.Peak()
+	}
+	if short, long := drift(4), drift(20); !(short > 3*long) {
+		t.Errorf("the drift is %g after a short search, and %g after a long one", short, long)
+	}
+}

@@ -135,6 +135,9 @@ func (o maskObservation) sample(ctx context.Context, t Trial) (sampled, error) {
 	if err != nil {
 		return sampled{}, err
 	}
+	residual := o.noisy.Plus(-1, p.model())
+	o.blur(residual.Pix, residual.Pix)
+	halos{beam: o.beam, seed: o.seed, blur: o.blur, noise: data.Noise / math.Sqrt(o.share)}.addTo(p, residual)
 	p = m.correction.apply(p, o.restorer.Convolve, o.dirtyNoise())
 	r := &Reconstruction{Model: p.model()}
 	p.describe(r, o.restorer.Convolve)

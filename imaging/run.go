@@ -3,7 +3,6 @@
 package imaging
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,9 +20,8 @@ func Run(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progres
 	if s.IsCube() {
 		return nil, errors.New("these settings ask for a cube, which PlanCube makes")
 	}
-	denoiser := s.Method == "ucos" && methodOfPrior(s.Prior) == "ddrm"
-	if denoiser {
-		s.Method = "ddrm"
+	if err := s.checkPrior(); err != nil {
+		return nil, err
 	}
 	deconvolve, ok := methods[s.Method]
 	if !ok {
@@ -42,9 +40,6 @@ func Run(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progres
 	if j.settings.Method != s.Method { // for want of memory
 		deconvolve = methods[j.settings.Method]
 	}
-	if denoiser {
-		j.warn("%s is a denoiser, so the method is ddrm; train one with --conditional for ucos", s.Prior)
-	}
 	regions, err := j.readRegions()
 	if err != nil {
 		return nil, err
@@ -52,7 +47,13 @@ func Run(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progres
 	if err := j.runKeeping(ctx, deconvolve, parts, started); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(j.judge(ctx), j.finishCalibration(ctx), j.drawBeam()); err != nil {
+	if err := j.judge(ctx); err != nil {
+		return nil, err
+	}
+	if err := j.finishCalibration(ctx); err != nil {
+		return nil, err
+	}
+	if err := j.drawBeam(); err != nil {
 		return nil, err
 	}
 	if j.Rejected != nil {

@@ -86,14 +86,27 @@ func TestSamplingFitsAPointOfExtremeContrast(t *testing.T) {
 
 func TestSamplingKeepsAbsorption(t *testing.T) {
 	eachSampler(t, func(t *testing.T, method string) {
-		data := toyData(0.03, toySource{east: 20, north: 10, flux: 0.15, fwhm: 6}, toySource{east: -15, north: -22, flux: -0.02, fwhm: 3})
-		sampled := mustSample(t, data, samplerSettings(method, 90, sky.Arcsec)).Final()
-		if sampled.Method != "ddrm" {
-			t.Errorf("a sky with a hole is imaged by %s", sampled.Method)
+		sampled := absorbed(t, method, 0.005)
+		if sampled.Method != method || !(valueAt(sampled.Image, -15*sky.Arcsec, -22*sky.Arcsec) < 0) {
+			t.Errorf("a sky with a light hole is imaged by %s, or loses it", sampled.Method)
 		}
-		within(t, "the total flux", float64(sampled.Flux), 0.13, 0.01)
-		within(t, "χ²", sampled.ChiSquared, 1, 0.02)
 	})
+}
+
+func TestHeavyAbsorptionSelectsDDRM(t *testing.T) {
+	if sampled := absorbed(t, "ucos", 0.02); sampled.Method != "ddrm" {
+		t.Errorf("a sky with a heavy hole is imaged by %s", sampled.Method)
+	}
+}
+
+// absorbed images a source of 0.15 Jy beside a hole, and checks the fit.
+func absorbed(t *testing.T, method string, hole float64) *Reconstruction {
+	t.Helper()
+	data := toyData(0.03, toySource{east: 20, north: 10, flux: 0.15, fwhm: 6}, toySource{east: -15, north: -22, flux: -hole, fwhm: 3})
+	sampled := mustSample(t, data, samplerSettings(method, 90, sky.Arcsec)).Final()
+	within(t, "the total flux", float64(sampled.Flux), 0.15-hole, 0.004)
+	within(t, "χ²", sampled.ChiSquared, 1, 0.02)
+	return sampled
 }
 
 func TestSamplingFollowsATaperOntoACoarseGrid(t *testing.T) {

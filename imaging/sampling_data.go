@@ -1,0 +1,98 @@
+package imaging
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/visage/visage/clean"
+	"github.com/visage/visage/diffusion"
+	"github.com/visage/visage/gridding"
+	"github.com/visage/visage/internal/fft"
+	"github.com/visage/visage/sky"
+	"github.com/visage/visage/sparse"
+)
+
+// convolutionPhase is the w-term's phase, in radians, up to which H counts as a convolution.
+const convolutionPhase = 0.05
+
+// samplerData is a job's data, for a sampler that starts from CLEAN's model.
+type samplerData struct {
+	diffusion.Visibilities
+	natural operator
+	holes   *sky.Image // of CLEAN's model, which stay as they are; may be nil
+	// excess is the noise of CLEAN's residual image over that of the weights, and at least 1.
+	excess float64
+}
+
+func (j *job) samplerData(ctx context.Context, cleaned *sky.Image) (*samplerData, error) {
+	natural, err := j.likelihood()
+	if err != nil {
+		return nil, err
+	}
+	d := &samplerData{natural: natural, excess: 1}
+	d.Noise, d.Support = 1/math.Sqrt(natural.WeightSum()), onSky(j.mask, j.Grid)
+	if d.PSF, err = natural.DoubledPSF(ctx); err != nil {
+		return nil, err
+	}
+	if d.Residual, _, err = natural.Residual(ctx, cleaned); err != nil {
+		return nil, err
+	}
+	noise := max(d.Noise, clean.Noise(d.Residual))
+	if j.settings.Threshold == 0 { // one in Jy leaves signal in the residual on purpose
+		d.excess = noise / d.Noise
+	}
+	d.Emission = clean.NewRestorer(j.Grid, j.FittedBeam).Convolve(cleaned)
+	d.holes = holesOf(cleaned, d.Emission, noise)
+	d.Start = cleaned.Plus(-1, d.holes)
+	d.Slack = coreSlackOf(cleaned, d.Emission, j.FittedBeam, d.Noise)
+	if j.wPhase() > convolutionPhase {
+		d.Refresh = d.residualOf
+	}
+	return d, nil
+}
+
+// residualOf returns the natural residual of a model that leaves out the holes.
+func (d *samplerData) residualOf(ctx context.Context, model *sky.Image) (*sky.Image, error) {
+	residual, _, err := d.natural.Residual(ctx, model.Plus(1, d.holes))
+	return residual, err
+}
+
+// addHalos completes h with the PSF, and adds it to a posterior that has the holes.
+func (d *samplerData) addHalos(ctx context.Context, h halos, p posterior) error {
+	residual, _, err := d.natural.Residual(ctx, p.model())
+	if err == nil {
+		h.blur = convolutionWith(d.PSF, residual.Grid)
+		h.addTo(p, residual)
+	}
+	return err
+}
+
+// convolutionWith convolves images on a grid with a PSF of twice its sides.
+func convolutionWith(psf *sky.Image, g sky.Grid) sparse.Operator {
+	width, height := fft.GoodSize(psf.Width), fft.GoodSize(psf.Height)
+	convolver := fft.NewConvolver(g.Width, g.Height, width, height)
+	spectrum := convolver.NewSpectrum(fft.KernelGain(psf.Pix, psf.Width, psf.Height, width, height))
+	return func(dst, src []float32) { convolver.Apply(dst, src, spectrum) }
+}
+
+// likelihoodScales are the noise scales, less the signal that a taper or a
+// threshold leaves in CLEAN's residuals on purpose.
+func (j *job) likelihoodScales() []float64 {
+	scales := slices.Clone(j.NoiseScales)
+	if j.settings.Taper == (Taper{}) && j.settings.Threshold == 0 {
+		return scales
+	}
+	if bound := varianceBound(j.data.Bands); bound > 0 {
+		floats.Scale(max(1, 1/(bound*stat.Mean(scales, nil))), scales)
+	}
+	return scales
+}
+
+// likelihood is the operator with the noise weights, less the baselines that a taper gives up.
+func (j *job) likelihood() (operator, error) {
+	return j.operator.Reweighted(gridding.Weighting{BandScale: j.likelihoodScales(), Taper: sky.Beam(j.settings.Taper)})
+}
