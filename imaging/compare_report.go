@@ -2,9 +2,7 @@ package imaging
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 
@@ -35,23 +33,8 @@ func ComparisonPaths(prefix string) []string {
 // Write stores both files under prefix, or neither if it fails. Without
 // overwrite, one that exists is an error that matches fs.ErrExist.
 func (r ComparisonReport) Write(ctx context.Context, prefix string, overwrite bool) error {
-	files, paths := atomicfile.Group{Overwrite: overwrite}, ComparisonPaths(prefix)
-	defer files.Discard()
-	if err := files.Stage(paths[0], r.Page().WriteHTML); err != nil {
-		return err
-	}
-	err := files.Stage(paths[1], func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(r.Summary())
-	})
-	if err != nil {
-		return err
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	return files.Commit()
+	paths := ComparisonPaths(prefix)
+	return atomicfile.WriteAll(ctx, overwrite, []atomicfile.File{{Path: paths[0], Fill: r.Page().WriteHTML}, {Path: paths[1], Fill: atomicfile.JSON(r.Summary())}})
 }
 
 // ComparisonSummary is compare.json: a Summary with more to say of each method.

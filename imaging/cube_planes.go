@@ -90,48 +90,42 @@ func (c *Cube) imagePlane(ctx context.Context, data *uvdata.Set, index int, fold
 		FittedBeam: summary.FittedBeam, Methods: summary.Methods,
 	}
 	p.Beam, p.Warnings = result.Beam, result.Warnings
-	for _, product := range imageProducts {
-		if product.depth > c.depth() {
-			continue
-		}
-		if image, beam := product.pick(result); image != nil {
-			if image != result.PSF && beam != (sky.Beam{}) {
-				image = result.Response.blanked(image)
-			}
-			if product.name == significanceName {
-				beam = sky.Beam{} // a pure number, and not one per beam
-			}
-			p.add(product.name, image, beam)
+	for _, product := range allProducts {
+		if product.wanted(c.set().settings) {
+			p.addProduct(product, result)
 		}
 	}
 	if result.Response != nil {
 		p.add(responseName, result.Response.Image, sky.Beam{})
 	}
 	if result.Spectra != nil {
-		p.addSpectra(result.Spectra, c.Settings)
+		p.Summary.MeanFrequency, p.Summary.Subbands = result.Spectra.Frequency, summary.Subbands
 	}
 	return p.save(folder)
 }
 
-func (p *plane) addSpectra(spectra *Spectra, s Settings) {
-	p.Summary.MeanFrequency, p.Summary.Subbands = spectra.Frequency, spectra.summary()
-	for _, product := range spectralProducts {
-		switch {
-		case !product.wanted(s):
-		case product.index != nil && product.index(spectra) != nil:
-			p.add(product.name, product.index(spectra), spectra.commonBeam())
-		case product.subband != nil:
-			for _, band := range spectra.Subbands {
-				p.add(subbandLayer(product.name, band.Plane), product.subband(&band), band.Beam)
-			}
+// addProduct adds the layers that a product takes from the plane. Corrected
+// images have none, since Assemble makes them of the others.
+func (p *plane) addProduct(product product, r *Result) {
+	switch {
+	case product.image != nil && !product.corrected:
+		image, beam := product.pick(r)
+		if product.name == significanceName {
+			beam = sky.Beam{} // a pure number, and not one per beam
+		}
+		if image != nil {
+			p.add(product.name, image, beam)
+		}
+	case product.index != nil && product.index(r.Spectra) != nil:
+		p.add(product.name, product.index(r.Spectra), r.Spectra.commonBeam())
+	case product.subband != nil:
+		for _, band := range r.Spectra.Subbands {
+			p.add(subbandLayer(product.name, band.Plane), product.subband(&band), band.Beam)
 		}
 	}
 }
 
 func subbandLayer(product string, subband int) string { return fmt.Sprint(product, "#", subband) }
-
-// depth is that of the products: the prior serves Stokes I alone.
-func (c *Cube) depth() depth { return c.planeSettings(0).depth() }
 
 func (c *Cube) planeSettings(index int) Settings {
 	s := c.Settings

@@ -1,7 +1,6 @@
 package imaging
 
 import (
-	"context"
 	"errors"
 	"io"
 	"math"
@@ -13,23 +12,12 @@ import (
 	"github.com/visage/visage/uvdata"
 )
 
-const (
-	polarisedName = "polarised-intensity.fits"
-	angleName     = "polarisation-angle.fits"
-
-	// angleSigma is the polarised intensity, over the noise of Q and U, below
-	// which the angle is blank. Noise alone passes it once in 270,000 beams.
-	angleSigma = 5
-)
-
-// hasLinearPolarisation reports whether the products include restored images of Q and U.
-func (s Settings) hasLinearPolarisation() bool {
-	stokes := s.stokes()
-	return s.depth() >= cleanDepth && slices.Contains(stokes, uvdata.StokesQ) && slices.Contains(stokes, uvdata.StokesU)
-}
+// angleSigma is the polarised intensity, over the noise of Q and U, below
+// which the angle is blank. Noise alone passes it once in 270,000 beams.
+const angleSigma = 5
 
 // writePolarisation writes √(Q²+U²), or ½·atan2(U, Q) in degrees, for each channel.
-func (a *assembly) writePolarisation(ctx context.Context, w io.Writer, product string) error {
+func (a *assembly) writePolarisation(w io.Writer, product string) error {
 	shape, meta := a.header(product, []uvdata.Product{uvdata.StokesI})
 	shape.Beams, meta.Unit = a.beams[:a.Axis.Planes], fits.JyPerBeam
 	if product == angleName {
@@ -38,7 +26,7 @@ func (a *assembly) writePolarisation(ctx context.Context, w io.Writer, product s
 	first := slices.Index(a.Stokes, uvdata.StokesQ) * a.Axis.Planes
 	q, u := sky.NewImage(a.Grid), sky.NewImage(a.Grid)
 	return fits.StreamCube(w, shape, meta, func(channel int) (*sky.Image, error) {
-		if err := errors.Join(ctx.Err(), a.read(q, "image.fits", first+channel), a.read(u, "image.fits", first+a.Axis.Planes+channel)); err != nil {
+		if err := errors.Join(a.read(q, "image.fits", first+channel), a.read(u, "image.fits", first+a.Axis.Planes+channel)); err != nil {
 			return nil, err
 		}
 		if product == angleName {

@@ -24,7 +24,7 @@ const (
 // parameter. Those of one parameter share a colour scale.
 func (a *assembly) preview() (report.Figure, error) {
 	product, meta := "image.fits", a.Meta
-	if a.depth() == dirtyDepth {
+	if !a.Settings.deconvolves() {
 		product = "dirty.fits"
 	}
 	facts := []string{meta.Telescope, "centre " + meta.Centre.String(), fmt.Sprintf("%d × %s", a.Axis.Planes, sky.Frequency(a.Axis.Step))}
@@ -76,7 +76,7 @@ func (a *assembly) previewChannels() (picked []int) {
 	for channel, p := range a.planes[:a.Axis.Planes] {
 		if p.hasData() {
 			strength := p.Summary.DirtyPeak
-			if a.depth() > dirtyDepth {
+			if a.Settings.deconvolves() {
 				strength = math.Abs(p.Summary.Final().Flux)
 			}
 			channels, peaks = append(channels, channel), append(peaks, strength)

@@ -3,13 +3,10 @@ package imaging
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/visage/visage/clean"
 	"github.com/visage/visage/fits"
@@ -25,21 +22,19 @@ type assembly struct {
 	beams  []sky.Beam // of each plane's restored images, in the products
 }
 
-// Paths is ProductPaths for the cube, with any ResponsePaths.
-func (c *Cube) Paths(prefix string) (written, stale []string) {
+// Paths is Products.Paths for the cube.
+func (c *Cube) Paths(prefix string) (written, stale []string) { return c.set().paths(prefix) }
+
+func (c *Cube) set() productSet {
 	s := c.Settings
-	s.Method = c.planeSettings(0).Method
-	return productPaths(prefix, s, c.Dishes != nil)
+	s.Method = c.planeSettings(0).Method // the prior serves Stokes I alone
+	return productSet{s, c.Dishes != nil}
 }
 
 // Assemble writes the products under prefix, as Products.Write does, from the
 // planes that ImagePlanes left in folder. It needs neither the inputs nor more
 // than a few planes in memory.
 func (c *Cube) Assemble(ctx context.Context, folder, prefix string, overwrite bool) (*CubeSummary, error) {
-	written, stale := c.Paths(prefix)
-	if err := atomicfile.Check(overwrite, slices.Concat(written, stale)...); err != nil {
-		return nil, err
-	}
 	a := &assembly{Cube: c, planes: make([]*plane, c.Planes())}
 	for index := range a.planes {
 		var err error
@@ -55,25 +50,7 @@ func (c *Cube) Assemble(ctx context.Context, folder, prefix string, overwrite bo
 	}
 	a.beams = sharedBeams(a.beams, c.Axis.Planes, c.Settings.CommonBeam)
 	summary := a.summary()
-
-	files := atomicfile.Group{Overwrite: overwrite}
-	defer files.Discard()
-	writers, writing := errgroup.WithContext(ctx)
-	for _, path := range written {
-		writers.Go(func() error {
-			return files.Stage(path, func(w io.Writer) error {
-				return a.write(writing, w, strings.TrimPrefix(path, productPath(prefix, "")), summary)
-			})
-		})
-	}
-	if err := writers.Wait(); err != nil {
-		return nil, err
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	files.Remove(stale...)
-	return summary, files.Commit()
+	return summary, c.set().write(ctx, prefix, overwrite, func(w io.Writer, p product) error { return a.write(w, p, summary) })
 }
 
 func (p *plane) hasData() bool { return len(p.Layers) > 0 }
@@ -111,38 +88,32 @@ func fillBeams(beams []sky.Beam) {
 	}
 }
 
-func (a *assembly) write(ctx context.Context, w io.Writer, product string, summary *CubeSummary) error {
-	switch product {
-	case summaryName:
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(summary)
-	case previewName:
+func (a *assembly) write(w io.Writer, p product, summary *CubeSummary) error {
+	switch {
+	case p.name == summaryName:
+		return atomicfile.JSON(summary)(w)
+	case p.name == previewName:
 		figure, err := a.preview()
 		if err != nil {
 			return err
 		}
 		return figure.WritePNG(w)
-	case polarisedName, angleName:
-		return a.writePolarisation(ctx, w, product)
+	case p.name == polarisedName || p.name == angleName:
+		return a.writePolarisation(w, p.name)
+	case p.image == nil:
+		return a.writeSpectral(w, p)
 	}
-	if i := slices.IndexFunc(spectralProducts, func(p spectralProduct) bool { return p.name == product }); i >= 0 {
-		return a.writeSpectral(w, spectralProducts[i])
-	}
-	shape, meta := a.header(product, a.Stokes)
-	if shape.Beams = a.beamsOf(product); shape.Beams[0] != (sky.Beam{}) {
-		meta.Unit = fits.JyPerBeam
-	} else if product != responseName && product != significanceName {
-		meta.Unit = fits.JyPerPixel
-	}
+	shape, meta := a.header(p.name, a.Stokes)
+	shape.Beams = a.beamsOf(p.name)
+	meta.Unit = p.unit(shape.Beams[0])
 	// The correction comes after any smoothing, which wants the noise flat and no blank rim.
-	image, source := sky.NewImage(a.Grid), strings.Replace(product, "-pb.", ".", 1)
+	image, source := sky.NewImage(a.Grid), strings.Replace(p.name, "-pb.", ".", 1)
 	var response *Response
-	if source != product {
+	if source != p.name {
 		response = &Response{Image: sky.NewImage(a.Grid), Limit: a.Settings.PrimaryBeamLimit}
 	}
 	return fits.StreamCube(w, shape, meta, func(index int) (*sky.Image, error) {
-		if err := errors.Join(ctx.Err(), a.read(image, source, index)); err != nil || response == nil {
+		if err := a.read(image, source, index); err != nil || response == nil {
 			return image, err
 		}
 		err := a.read(response.Image, responseName, index)
@@ -151,7 +122,7 @@ func (a *assembly) write(ctx context.Context, w io.Writer, product string, summa
 }
 
 // writeSpectral writes the spectral index, which is of Stokes I, or the sub-bands of every Stokes parameter.
-func (a *assembly) writeSpectral(w io.Writer, product spectralProduct) error {
+func (a *assembly) writeSpectral(w io.Writer, product product) error {
 	shape, meta := a.header(product.name, a.Stokes)
 	image, count := sky.NewImage(a.Grid), a.Subbands.Planes
 	if p := a.planes[0]; product.index != nil {
@@ -165,7 +136,7 @@ func (a *assembly) writeSpectral(w io.Writer, product spectralProduct) error {
 			own[index] = p.Layers[layers[index]].Beam
 		}
 	}
-	return product.writeSubbands(w, shape, meta, a.Subbands, own, a.Settings.CommonBeam, func(index int) (*sky.Image, error) {
+	return product.streamSubbands(w, shape, meta, a.Subbands, own, a.Settings.CommonBeam, func(index int) (*sky.Image, error) {
 		return image, a.planes[index/count].read(image, layers[index])
 	})
 }
@@ -192,9 +163,6 @@ func (a *assembly) methods() (names []string) {
 	}
 	return names
 }
-
-// isRestored tells the products that carry the restoring beam from those with the fitted one.
-func isRestored(product string) bool { return strings.Contains(product, "image") }
 
 func (a *assembly) beamsOf(product string) []sky.Beam {
 	if isRestored(product) {

@@ -76,3 +76,16 @@ func methodPanels(r *Result) [][]report.Panel {
 }
 
 func peakNote(image *sky.Image) string { return "peak " + sky.Flux(image.Peak()).String() + "/beam" }
+
+// withIndex adds the spectral index, if there is one, to the first row of a preview.
+func (s *Spectra) withIndex(rows [][]report.Panel) [][]report.Panel {
+	if s != nil && s.Index != nil {
+		const reach = 2
+		panel := report.Panel{Title: "Spectral index", Note: "as the dishes see it", Image: s.Index, Scale: report.Residual(reach / 5.0), Beam: s.commonBeam()}
+		if s.CorrectedIndex != nil {
+			panel.Image, panel.Note = s.CorrectedIndex, "corrected for the primary beam"
+		}
+		rows[0] = append(rows[0], panel)
+	}
+	return rows
+}

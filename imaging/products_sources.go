@@ -19,8 +19,6 @@ import (
 )
 
 const (
-	sourcesName, correctedSourcesName = "sources.txt", "sources-pb.txt"
-
 	sourcesFormat = "Format = Name, Type, Ra, Dec, I, SpectralIndex, LogarithmicSI, ReferenceFrequency='%.3f', MajorAxis, MinorAxis, Orientation\n"
 	sourcePrefix  = "visage_"
 
@@ -74,8 +72,8 @@ func (j *job) listComponents() []clean.Component {
 
 // writeSources writes the components as WSClean's -save-source-list does, for DP3
 // and others to read. A spectrum is I + Σₖ termₖ·(ν/ν₀ − 1)ᵏ, for k from 1.
-func (p Products) writeSources(w io.Writer, corrected bool) error {
-	r, meta := p.Result, p.meta()
+func (p Products) writeSources(w io.Writer, meta fits.Meta, corrected bool) error {
+	r := p.Result
 	j2000, _ := sky.NamedFrame("J2000")
 	responses, solver := []*Response{r.Response}, mat.NewDense(1, 1, []float64{1})
 	if r.Spectra != nil {
@@ -123,8 +121,8 @@ func (p Products) writeSources(w io.Writer, corrected bool) error {
 // correct divides a component's fluxes by the responses at its centre, if all reach their limit.
 func correct(fluxes []float64, responses []*Response, c clean.Component) bool {
 	for b, response := range responses {
-		gain := float64(response.At(c.X, c.Y))
-		if fluxes[b] /= gain; gain < response.Limit {
+		gain := response.At(c.X, c.Y)
+		if fluxes[b] /= float64(gain); !response.trusts(gain) {
 			return false
 		}
 	}
@@ -142,7 +140,7 @@ func sexagesimal(value float64, separator string) string {
 	return fmt.Sprintf("%s%02d%s%02d%s%02d.%09d", sign, seconds/3600, separator, seconds/60%60, separator, seconds%60, ticks%perSecond)
 }
 
-// isSourceList is isProduct for a list, which the names of its components mark.
+// isSourceList is product.isAt for a list, which the names of its components mark.
 func isSourceList(path string) bool {
 	file, err := os.Open(path)
 	if err != nil {

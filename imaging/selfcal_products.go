@@ -12,27 +12,11 @@ import (
 	"strings"
 
 	"github.com/visage/visage/fits"
-	"github.com/visage/visage/uvdata/uvfits"
 )
 
 const gainsName, calibratedName = "gains.csv", "calibrated.uvfits"
 
 var gainColumns = []string{"time_utc", "time_mjd", "window", "frequency_hz", "station", "amplitude", "phase_deg", "amplitude_std", "phase_std_deg", "reference"}
-
-// calibrationPaths is ProductPaths for the products of self-calibration.
-func calibrationPaths(prefix string, s Settings) (written, stale []string) {
-	gains, calibrated := productPath(prefix, gainsName), productPath(prefix, calibratedName)
-	if s.Selfcal {
-		return []string{gains, calibrated}, nil
-	}
-	if isGainTable(gains) {
-		stale = append(stale, gains)
-	}
-	if isProduct(calibrated, calibratedName) {
-		stale = append(stale, calibrated)
-	}
-	return nil, stale
-}
 
 func isGainTable(path string) bool {
 	file, err := os.Open(path)
@@ -42,16 +26,6 @@ func isGainTable(path string) bool {
 	defer file.Close()
 	line, _, _ := bufio.NewReader(file).ReadLine()
 	return string(line) == strings.Join(gainColumns, ",")
-}
-
-// stageCalibration hands stage the products of self-calibration, if there was any.
-func (p Products) stageCalibration(stage func(name string, fill func(io.Writer) error)) {
-	if c := p.Result.Calibration; c != nil {
-		stage(gainsName, c.WriteGains)
-		stage(calibratedName, func(w io.Writer) error {
-			return uvfits.Write(w, c.Data, slices.Concat([]string{productStamp(calibratedName)}, p.meta().History)...)
-		})
-	}
 }
 
 // WriteGains writes the gains as CSV, with a header row.

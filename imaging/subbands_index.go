@@ -91,3 +91,12 @@ func (p *powerLaw) fit() (index, std float32) {
 	}
 	return blankPixel, blankPixel
 }
+
+// commonBeam is that of the spectral index.
+func (s *Spectra) commonBeam() sky.Beam {
+	var beams []sky.Beam
+	for _, band := range s.Subbands {
+		beams = append(beams, band.Beam)
+	}
+	return sky.CommonBeam(beams...)
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/visage/visage"
+	"github.com/visage/visage/clean"
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/imaging/selfcal"
 	"github.com/visage/visage/internal/options"
@@ -173,4 +174,26 @@ func SummariseDirection(d sky.Direction) DirectionSummary {
 // SummariseBeam returns a beam as summary.json gives it.
 func SummariseBeam(b sky.Beam) BeamSummary {
 	return BeamSummary{b.Major.In(sky.Arcsec), b.Minor.In(sky.Arcsec), b.PA.In(sky.Degree)}
+}
+
+// SubbandSummary holds the numbers of a Subband.
+type SubbandSummary struct {
+	Plane       int         `json:"channel"`
+	Frequency   float64     `json:"mean_frequency_hz"`
+	Weight      float64     `json:"weight"`
+	Beam        BeamSummary `json:"beam"`
+	Flux        float64     `json:"flux_jy"`
+	ResidualRMS float64     `json:"residual_rms_jy_per_beam"`
+}
+
+func (s *Spectra) summary() (list []SubbandSummary) {
+	for i := 0; s != nil && i < len(s.Subbands); i++ {
+		band := s.Subbands[i]
+		entry := SubbandSummary{Plane: band.Plane, Frequency: band.Frequency, Weight: band.Weight, Beam: SummariseBeam(band.Beam)}
+		if entry.ResidualRMS, _ = clean.Measure(band.Residual); band.Model != nil {
+			entry.Flux = float64(clean.Flux(band.Model))
+		}
+		list = append(list, entry)
+	}
+	return list
 }

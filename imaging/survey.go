@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -155,13 +154,9 @@ func (s *Survey) Write(overwrite bool) error {
 			return fmt.Errorf("%s or its products changed during the run: repeat the command with --overwrite", s.parts.Order.Inputs[unit])
 		}
 	}
-	return atomicfile.Write(SurveyPath(s.prefix), overwrite, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(struct {
-			Version int            `json:"version"`
-			Program string         `json:"visage"`
-			Images  []*SurveyEntry `json:"images"`
-		}{SurveyVersion, visage.Version(), entries})
-	})
+	return atomicfile.Write(SurveyPath(s.prefix), overwrite, atomicfile.JSON(struct {
+		Version int            `json:"version"`
+		Program string         `json:"visage"`
+		Images  []*SurveyEntry `json:"images"`
+	}{SurveyVersion, visage.Version(), entries}))
 }

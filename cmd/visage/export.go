@@ -51,17 +51,13 @@ func newExport(cmd *cobra.Command, path string, inputs []string) (export, error)
 }
 
 func (e export) write(cmd *cobra.Command, data *uvdata.Set, history []string) error {
-	return atomicfile.Write(e.path, overwriteFlag(cmd), func(w io.Writer) (err error) {
+	fill := func(w io.Writer) error {
 		if e.format == uvfitsFormat {
-			err = uvfits.Write(w, data, history...)
-		} else {
-			err = uvtable.Write(w, data, uvtable.Style(e.format), history...)
+			return uvfits.Write(w, data, history...)
 		}
-		if err != nil {
-			return err
-		}
-		return cmd.Context().Err()
-	})
+		return uvtable.Write(w, data, uvtable.Style(e.format), history...)
+	}
+	return atomicfile.WriteAll(cmd.Context(), overwriteFlag(cmd), []atomicfile.File{{Path: e.path, Fill: fill}})
 }
 
 // report ends a command's table, and says what the file does not keep.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -74,7 +73,7 @@ func (j imageJob) checkOutputs(cmd *cobra.Command) error {
 	inputs := append([]string{j.Settings.Mask, j.Settings.Region, j.Settings.Prior}, j.Inputs...)
 	if !j.Each {
 		written, stale := imaging.ProductPaths(j.prefix, j.Settings)
-		return checkOutputs(cmd, slices.Concat(written, stale, imaging.ResponsePaths(j.prefix, j.Settings)), inputs)
+		return checkOutputs(cmd, append(written, stale...), inputs)
 	}
 	for _, input := range j.Inputs {
 		if inside(j.prefix, input) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -128,9 +127,7 @@ func writePlot(cmd *cobra.Command, plot, input string, data *uvdata.Set) error {
 }
 
 func printJSON(cmd *cobra.Command, document any) error {
-	encoder := json.NewEncoder(cmd.OutOrStdout())
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(document)
+	return atomicfile.JSON(document)(cmd.OutOrStdout())
 }
 
 func (info fileInfo) print(t table) error {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -13,6 +12,7 @@ import (
 	"github.com/visage/visage/diffusion"
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/imaging"
+	"github.com/visage/visage/internal/atomicfile"
 	"github.com/visage/visage/sky"
 )
 
@@ -88,14 +88,11 @@ func runPriorDiffuse(cmd *cobra.Command, input string, s diffuseSettings) error 
 	}
 	s.Timesteps = slices.Compact(slices.Sorted(slices.Values(s.Timesteps)))
 	run := &forwardRun{Version: forwardSummaryVersion, Program: visage.Version(), Input: input, Settings: s}
-	files := []outputFile{
-		{prefix + "-forward.png", run.writePanels}, {prefix + "-convergence.png", run.writePlots},
-		{prefix + "-forward.fits", run.writeCube}, {prefix + "-forward.json", run.writeSummary},
+	files := []atomicfile.File{
+		{Path: prefix + "-forward.png", Fill: run.writePanels}, {Path: prefix + "-convergence.png", Fill: run.writePlots},
+		{Path: prefix + "-forward.fits", Fill: run.writeCube}, {Path: prefix + "-forward.json", Fill: atomicfile.JSON(run)},
 	}
-	var paths []string
-	for _, file := range files {
-		paths = append(paths, file.path)
-	}
+	paths := atomicfile.Paths(files)
 	if err := checkOutputs(cmd, paths, []string{input}); err != nil {
 		return err
 	}
@@ -112,7 +109,7 @@ func runPriorDiffuse(cmd *cobra.Command, input string, s diffuseSettings) error 
 		}
 		run.Timesteps = append(run.Timesteps, copies)
 	}
-	if err := writeTogether(cmd.Context(), overwriteFlag(cmd), files...); err != nil {
+	if err := atomicfile.WriteAll(cmd.Context(), overwriteFlag(cmd), files); err != nil {
 		return err
 	}
 	finish()
@@ -169,10 +166,4 @@ func (r *forwardRun) writeCube(w io.Writer) error {
 		planes = append(planes, &sky.Image{Grid: sky.Grid{Width: c.First.Width, Height: c.First.Height}, Pix: c.First.Pix})
 	}
 	return fits.WriteCube(w, planes, fits.Meta{History: imaging.History([]string{r.Input}, &r.Settings)})
-}
-
-func (r *forwardRun) writeSummary(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
 }

@@ -1,34 +1,9 @@
 package main
 
 import (
-	"context"
-	"io"
-
 	"github.com/visage/visage/fits"
-	"github.com/visage/visage/internal/atomicfile"
 	"github.com/visage/visage/sky"
 )
-
-// outputFile is a file's name, and what writes it.
-type outputFile struct {
-	path string
-	fill func(io.Writer) error
-}
-
-// writeTogether gives the files their names only once all are written.
-func writeTogether(ctx context.Context, overwrite bool, files ...outputFile) error {
-	group := atomicfile.Group{Overwrite: overwrite}
-	defer group.Discard()
-	for _, file := range files {
-		if err := group.Stage(file.path, file.fill); err != nil {
-			return err
-		}
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	return group.Commit()
-}
 
 // unitPeak returns a copy with a peak of 1 and zero for each blank pixel, and
 // whether there was a positive pixel to scale by.

@@ -11,6 +11,7 @@ import (
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/imaging"
 	"github.com/visage/visage/imaging/report"
+	"github.com/visage/visage/internal/atomicfile"
 	"github.com/visage/visage/sky"
 )
 
@@ -101,9 +102,10 @@ func runPriorSample(cmd *cobra.Command, path string, s sampleSettings) error {
 		return err
 	}
 	meta := fits.Meta{Unit: fits.JyPerPixel, History: imaging.History([]string{path}, &s)}
-	err = writeTogether(cmd.Context(), overwriteFlag(cmd),
-		outputFile{cube, func(w io.Writer) error { return fits.WriteCube(w, samples, meta) }},
-		outputFile{picture, sampleFigure(path, s, samples).WritePNG})
+	err = atomicfile.WriteAll(cmd.Context(), overwriteFlag(cmd), []atomicfile.File{
+		{Path: cube, Fill: func(w io.Writer) error { return fits.WriteCube(w, samples, meta) }},
+		{Path: picture, Fill: sampleFigure(path, s, samples).WritePNG},
+	})
 	if err != nil {
 		return err
 	}

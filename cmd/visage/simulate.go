@@ -2,16 +2,13 @@ package main
 
 import (
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/visage/visage/fits"
 	"github.com/visage/visage/imaging"
 	"github.com/visage/visage/imaging/simulate"
-	"github.com/visage/visage/internal/atomicfile"
 	"github.com/visage/visage/sky"
-	"github.com/visage/visage/uvdata/uvfits"
 )
 
 func init() { register(newSimulateCommand) }
@@ -64,13 +61,8 @@ func runSimulate(cmd *cobra.Command, input string) error {
 		return fmt.Errorf("cannot observe %s: %w", input, err)
 	}
 	progress.Report("writing", 1, 2)
-	err = atomicfile.Write(output, overwriteFlag(cmd), func(w io.Writer) error {
-		if err := uvfits.Write(w, observation.Data, imaging.History([]string{input}, &simulation)...); err != nil {
-			return err
-		}
-		return cmd.Context().Err()
-	})
-	if err != nil {
+	out := export{output, uvfitsFormat}
+	if err := out.write(cmd, observation.Data, imaging.History([]string{input}, &simulation)); err != nil {
 		return err
 	}
 	finish()

@@ -181,7 +181,9 @@ func runTrain(cmd *cobra.Command, inputs []string, flags trainFlags) error {
 		return err
 	}
 	// A late Ctrl-C must not cost a finished run.
-	err = writeTogether(context.WithoutCancel(cmd.Context()), overwriteFlag(cmd), outputFile{output, state.WritePrior}, outputFile{plot, lossPlot(&state.Record)})
+	err = atomicfile.WriteAll(context.WithoutCancel(cmd.Context()), overwriteFlag(cmd), []atomicfile.File{
+		{Path: output, Fill: state.WritePrior}, {Path: plot, Fill: lossPlot(&state.Record)},
+	})
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,8 @@ package atomicfile
 
 import (
 	"bufio"
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +15,8 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Check tells, before any work starts, whether the paths could be written.
@@ -59,6 +63,54 @@ func Write(path string, overwrite bool, fill func(io.Writer) error) error {
 		return err
 	}
 	return group.Commit()
+}
+
+// File is a path, and what fills it.
+type File struct {
+	Path string
+	Fill func(io.Writer) error
+}
+
+// WriteAll fills files of one folder side by side, and commits them as a Group
+// that removes the stale ones. Once ctx ends or one file fails, all writes fail.
+func WriteAll(ctx context.Context, overwrite bool, files []File, stale ...string) error {
+	if err := Check(overwrite, append(Paths(files), stale...)...); err != nil {
+		return err
+	}
+	group := Group{Overwrite: overwrite}
+	defer group.Discard()
+	writers, writing := errgroup.WithContext(ctx)
+	for _, file := range files {
+		writers.Go(func() error {
+			return group.Stage(file.Path, func(w io.Writer) error { return file.Fill(whileLive{writing, w}) })
+		})
+	}
+	if err := writers.Wait(); err != nil || ctx.Err() != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
+	group.Remove(stale...)
+	return group.Commit()
+}
+
+// Paths lists those of some files.
+func Paths(files []File) (paths []string) {
+	for _, file := range files {
+		paths = append(paths, file.Path)
+	}
+	return paths
+}
+
+// whileLive is a writer that fails once its context has ended.
+type whileLive struct {
+	ctx context.Context
+	out io.Writer
+}
+
+func (w whileLive) Write(p []byte) (int, error) {
+	if err := w.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return w.out.Write(p)
 }
 
 // JSON returns what fills a file with a value, indented for people to read.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 )
 
@@ -69,6 +70,22 @@ func TestGroupAppearsTogetherOrNotAtAll(t *testing.T) {
 		}
 	}
 	wantFolder(t, folder, map[string]string{"a": "1", "b": "2"})
+}
+
+func TestOneFailureStopsTheOtherWriters(t *testing.T) {
+	folder, failure := t.TempDir(), errors.New("no pixels")
+	endless := func(w io.Writer) (err error) {
+		for err == nil {
+			_, err = w.Write(nil)
+			runtime.Gosched()
+		}
+		return err
+	}
+	files := []File{{filepath.Join(folder, "a"), endless}, {filepath.Join(folder, "b"), func(io.Writer) error { return failure }}}
+	if err := WriteAll(t.Context(), false, files); !errors.Is(err, failure) {
+		t.Errorf("got %v", err)
+	}
+	wantFolder(t, folder, nil)
 }
 
 func TestCheckForeseesFailureAndLeavesNothing(t *testing.T) {

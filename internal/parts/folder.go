@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -102,11 +101,7 @@ func Open(path string, facts, defaults Facts, job any, replace bool) (*Folder, e
 		if _, err := match(); err != nil { // another program may have come since
 			return err
 		}
-		err := atomicfile.Write(filepath.Join(path, manifestName), true, func(w io.Writer) error {
-			encoder := json.NewEncoder(w)
-			encoder.SetIndent("", "  ")
-			return encoder.Encode(f.manifest)
-		})
+		err := atomicfile.Write(filepath.Join(path, manifestName), true, atomicfile.JSON(f.manifest))
 		return errors.Join(err, f.removeParts(f.manifest.ID))
 	})
 	f.resumed, err = match()

@@ -1,21 +1,6 @@
 package imaging
 
-import (
-	"io"
-	"slices"
-
-	"github.com/visage/visage/fits"
-	"github.com/visage/visage/sky"
-)
-
-const significanceName, samplesName = "significance.fits", "samples.fits"
-
-func (p Products) writeSamples(w io.Writer) error {
-	meta := p.meta()
-	meta.Unit, meta.Beam, meta.Stack = fits.JyPerPixel, sky.Beam{}, "SAMPLE"
-	meta.History = slices.Concat([]string{productStamp(samplesName)}, meta.History)
-	return fits.WriteCube(w, p.Result.Final().Samples, meta)
-}
+import "github.com/visage/visage/sky"
 
 // FluxesSummary is Fluxes in summary.json.
 type FluxesSummary struct {
