@@ -66,22 +66,27 @@ func (j *job) clean(ctx context.Context, name string) (*Reconstruction, error) {
 	return c, nil
 }
 
+// forClean returns the settings as package clean takes them. The PSF is of the image's size.
+func (s Settings) forClean(psf *sky.Image, multiscale bool) clean.Settings {
+	settings := clean.Settings{
+		MaxComponents: s.Niter, Gain: s.Gain, MajorGain: s.MGain, Threshold: s.Threshold, AutoThreshold: s.AutoThreshold, AutoMask: s.AutoMask,
+	}
+	if multiscale {
+		if settings.Scales = s.Scales; len(s.Scales) == 0 {
+			settings.Scales = clean.AutoScales(psf.Grid, psf)
+		}
+	}
+	return settings
+}
+
 // majorCycles deconvolves, and returns the fit of their model too.
 func (j *job) majorCycles(ctx context.Context, multiscale bool) (*clean.Result, gridding.Fit, error) {
 	if j.start != nil {
 		return j.majorCyclesFromStart(ctx, multiscale)
 	}
 	s := j.settings
-	settings := clean.Settings{
-		MaxComponents: s.Niter, Gain: s.Gain, MajorGain: s.MGain,
-		Threshold: s.Threshold, AutoThreshold: s.AutoThreshold, AutoMask: s.AutoMask,
-		Mask: onSky(j.mask, j.Grid), ThermalNoise: j.operator.Noise() * math.Sqrt(varianceBound(j.data.Bands)),
-	}
-	if multiscale {
-		if settings.Scales = s.Scales; len(s.Scales) == 0 {
-			settings.Scales = clean.AutoScales(j.Grid, j.PSF)
-		}
-	}
+	settings := s.forClean(j.PSF, multiscale)
+	settings.Mask, settings.ThermalNoise = onSky(j.mask, j.Grid), j.operator.Noise()*math.Sqrt(varianceBound(j.data.Bands))
 	psf, err := j.minorCyclePSF(ctx, &settings)
 	if err != nil {
 		return nil, gridding.Fit{}, err

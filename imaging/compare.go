@@ -92,8 +92,11 @@ type HeldOut struct {
 
 // Compare runs several methods on data, which it does not change. It ignores s.Method.
 func Compare(ctx context.Context, data *uvdata.Set, s Settings, contest Contest, progress sky.Progress) (*Comparison, error) {
-	if err := cmp.Or(s.Validate(), s.checkPlain(), contest.Validate()); err != nil {
+	if err := cmp.Or(s.Validate(), contest.Validate()); err != nil {
 		return nil, err
+	}
+	if s.IsCube() || s.dividesBand() {
+		return nil, errors.New("methods are compared on one image of Stokes I: leave stokes and channels-out at their defaults")
 	}
 	if s.Selfcal {
 		return nil, errors.New("methods are compared on the same gains: run visage image --selfcal first, and compare on its calibrated.uvfits")

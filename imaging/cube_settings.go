@@ -3,7 +3,6 @@ package imaging
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -62,19 +61,6 @@ func (s Settings) stokes() []uvdata.Product {
 		return list
 	}
 	return []uvdata.Product{uvdata.StokesI}
-}
-
-// IsSpectralKey reports whether a key of Settings is about cubes, sub-bands or
-// their products, and so means nothing to Compare.
-func IsSpectralKey(key string) bool {
-	return slices.Contains([]string{"stokes", "channels-out", "rest-frequency", "common-beam", "join-channels", "fit-spectral-pol", "save-source-list"}, key)
-}
-
-func (s Settings) checkPlain() error {
-	if s.IsCube() || s.dividesBand() {
-		return errors.New("methods are compared on one image of Stokes I: leave stokes and channels-out at their defaults")
-	}
-	return nil
 }
 
 // checkPlanes refuses the settings of cubes that cannot work, alone or together.

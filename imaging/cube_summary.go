@@ -69,11 +69,8 @@ func (a *assembly) summary() *CubeSummary {
 			Object: meta.Object, Telescope: meta.Telescope, Centre: SummariseDirection(meta.Centre), Pointings: a.Pointings, PrimaryBeams: a.Dishes,
 			Frequency: (a.Axis.Centre(0) + a.Axis.Centre(a.Axis.Planes-1)) / 2, Bandwidth: band.High - band.Low, Notes: append([]string{}, a.Notes...),
 		}},
-		Settings: map[string]any{}, Grid: SummariseGrid(a.Choice),
+		Settings: options.Values(&a.Settings), Grid: SummariseGrid(a.Choice),
 		SpectralFrame: meta.SpectralFrame, RestFrequency: meta.RestFrequency, Warnings: a.warnings(),
-	}
-	for _, option := range options.Of(&a.Settings) {
-		s.Settings[option.Key] = option.Value()
 	}
 	for index, p := range a.planes {
 		stokes, channel := a.Plane(index)

@@ -153,15 +153,8 @@ func (o maskObservation) dirtyView() *dirtyView {
 	o.blur(v.dirty.Pix, o.noisy.Pix)
 	v.normal = func(context.Context) (sparse.Operator, error) { return o.blur, nil }
 	v.clean = func(ctx context.Context, s Settings) (*clean.Result, error) {
-		settings := clean.Settings{
-			MaxComponents: s.Niter, Gain: s.Gain, MajorGain: s.MGain, Threshold: s.Threshold,
-			AutoThreshold: s.AutoThreshold, AutoMask: s.AutoMask, ThermalNoise: max(v.noise, exactNoise*v.dirty.Peak()),
-		}
-		if s.Method == "multiscale" {
-			if settings.Scales = s.Scales; len(s.Scales) == 0 {
-				settings.Scales = clean.AutoScales(v.dirty.Grid, o.psf.Reframe(v.dirty.Width, v.dirty.Height))
-			}
-		}
+		settings := s.forClean(o.psf.Reframe(v.dirty.Width, v.dirty.Height), s.Method == "multiscale")
+		settings.ThermalNoise = max(v.noise, exactNoise*v.dirty.Peak())
 		return clean.Deconvolve(ctx, v.dirty, o.psf, func(_ context.Context, model *sky.Image) (*sky.Image, float64, error) {
 			residual := o.noisy.Plus(-1, model)
 			o.blur(residual.Pix, residual.Pix)

@@ -145,17 +145,10 @@ func estimateOf(value, standardError float64) Estimate {
 
 // record returns the settings as flags and config files spell them.
 func (e Experiment) record() map[string]any {
-	values := func(settings any) map[string]any {
-		byKey := map[string]any{}
-		for _, option := range options.Of(settings) {
-			byKey[option.Key] = option.Value()
-		}
-		return byKey
-	}
-	record := values(&e)
-	record["image"] = values(&e.Settings)
+	record := options.Values(&e)
+	record["image"] = options.Values(&e.Settings)
 	if e.UVMask == nil {
-		record["simulate"] = values(&e.Simulation)
+		record["simulate"] = options.Values(&e.Simulation)
 	}
 	return record
 }

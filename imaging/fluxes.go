@@ -41,16 +41,10 @@ type AreaFlux struct {
 func (a AreaFlux) Constrained() bool { return a.Seen >= SeenEnough }
 
 // readRegions returns the shapes of Settings.Region, or nil if there is none.
-// It refuses, before the work starts, products that the method cannot give.
 func (j *job) readRegions() (*region.Set, error) {
 	s := j.settings
-	switch {
-	case s.SaveSamples && !s.Diffusion():
-		return nil, fmt.Errorf("the method %s draws no samples: leave out save-samples, or use a diffusion method", s.Method)
-	case s.Region == "":
+	if s.Region == "" {
 		return nil, nil
-	case s.Method == "dirty":
-		return nil, errors.New("a dirty image has no model to take fluxes from: leave out region, or use another method")
 	}
 	set, err := region.Read(s.Region)
 	if err != nil {

@@ -13,11 +13,6 @@ import (
 // mostGainError keeps an amplitude within a factor of 55.
 const mostGainError = 1
 
-// IsSelfcalKey reports whether a key of Settings serves only self-calibration, which Compare does not do.
-func IsSelfcalKey(key string) bool {
-	return slices.Contains([]string{"selfcal", "solint", "gain-error"}, key)
-}
-
 func (s Settings) checkCalibration() error {
 	switch {
 	case s.AverageTime < 0 || s.SolutionInterval < 0:

@@ -36,12 +36,8 @@ func TestSettingsSurviveTheirText(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	values := map[string]any{}
-	for _, option := range options.Of(&want) {
-		values[option.Key] = option.Value()
-	}
 	var got Settings
-	if err := options.Apply(&got, values); err != nil {
+	if err := options.Apply(&got, options.Values(&want)); err != nil {
 		t.Fatal(err)
 	}
 	if !reflect.DeepEqual(got, want) || got.Niter != 10000 || got.Weight != "natural" || got.Scales[1] != 4.5 {

@@ -121,15 +121,12 @@ func (p Products) Summary() Summary {
 			Pointings: len(p.Data.Pointings()), PrimaryBeams: p.Data.DishKinds(),
 			Frequency: meta.Frequency, Bandwidth: meta.Bandwidth, Counts: p.Data.Counts, Notes: append([]string{}, p.Data.Notes...),
 		},
-		Subbands: r.Spectra.summary(), Settings: map[string]any{}, Grid: SummariseGrid(r.Choice),
+		Subbands: r.Spectra.summary(), Settings: options.Values(&p.Settings), Grid: SummariseGrid(r.Choice),
 		Beam: SummariseBeam(r.Beam), FittedBeam: SummariseBeam(r.FittedBeam), DirtyPeak: r.Dirty.Peak(),
 		ExtendedFlux: float64(r.ExtendedFlux), Selfcal: r.Calibration.Summary(),
 		NoiseScales: append([]float64{}, r.NoiseScales...), Methods: []MethodSummary{}, Warnings: append([]string{}, r.Warnings...),
 	}
 	s.FluxesSummary = summariseFluxes(r.Fluxes)
-	for _, option := range options.Of(&p.Settings) {
-		s.Settings[option.Key] = option.Value()
-	}
 	for _, m := range r.Reconstructions {
 		s.Methods = append(s.Methods, MethodSummary{
 			Method: m.Method, Flux: float64(m.Flux), FluxStd: float64(m.FluxStd()), Peak: m.Image.Peak(),

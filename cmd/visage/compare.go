@@ -16,6 +16,12 @@ import (
 
 func init() { register(newCompareCommand) }
 
+// notCompared are the keys of visage image for its method, cubes, sub-bands, self-calibration and optional products.
+var notCompared = []string{
+	"method", "stokes", "channels-out", "rest-frequency", "common-beam", "join-channels", "fit-spectral-pol",
+	"selfcal", "solint", "gain-error", "save-source-list", "region", "save-samples",
+}
+
 type compareFlags struct {
 	selection uvdata.Selection
 	contest   imaging.Contest
@@ -51,15 +57,8 @@ a page with the images and residuals side by side.`,
 	addSelectionFlags(cmd, &flags.selection)
 	addMosaicFlags(cmd, &flags.selection)
 	addPresetFlag(cmd)
-	defaults := imaging.DefaultSettings()
-	var keys []string
-	for _, option := range options.Of(&defaults) {
-		if option.Key != "region" && option.Key != "save-samples" { // products of visage image
-			keys = append(keys, option.Key)
-		}
-	}
-	addOptionFlags(cmd, &defaults, slices.DeleteFunc(keys, func(key string) bool {
-		return key == "method" || imaging.IsSpectralKey(key) || imaging.IsSelfcalKey(key)
+	addOptionFlags(cmd, new(imaging.DefaultSettings()), slices.DeleteFunc(options.Keys(&imaging.Settings{}), func(key string) bool {
+		return slices.Contains(notCompared, key)
 	})...)
 	return cmd
 }

@@ -89,7 +89,7 @@ func resolveExperiment(cmd *cobra.Command, maskPath string) (e imaging.Experimen
 	if maskPath != "" && cmd.Flags().Changed("preset") {
 		return e, usageError(cmd, "give --uv-mask or --preset, not both")
 	}
-	own := options.Of(&e)
+	own := options.Keys(&e)
 	settings, err := resolve(cmd, imaging.Config.Settings, own...)
 	if err != nil {
 		return e, err

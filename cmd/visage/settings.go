@@ -62,16 +62,16 @@ func typedFlags(cmd *cobra.Command) map[string]any {
 }
 
 // resolve merges, from weakest to strongest: the defaults, the preset, the
-// user's file, VISAGE_* variables and the flags. It passes over the flags that
-// are keys of others, which is for a command with a second struct of settings.
-func resolve[S interface{ Validate() error }](cmd *cobra.Command, fromConfig func(imaging.Config, string) (S, error), others ...options.Option) (settings S, err error) {
+// user's file, VISAGE_* variables and the flags. It passes over the flags named
+// in others, which a command with two structs of settings keeps for the second.
+func resolve[S interface{ Validate() error }](cmd *cobra.Command, fromConfig func(imaging.Config, string) (S, error), others ...string) (settings S, err error) {
 	given := viper.New()
 	given.SetEnvPrefix("visage")
 	given.SetEnvKeyReplacer(strings.NewReplacer("-", "_"))
 	given.AutomaticEnv()
 	// A flag that is bound to viper is parsed by it, and 1e5 or a slip becomes 0.
 	for name, text := range typedFlags(cmd) {
-		if !slices.ContainsFunc(others, func(o options.Option) bool { return o.Key == name }) {
+		if !slices.Contains(others, name) {
 			given.Set(name, text)
 		}
 	}
@@ -83,9 +83,9 @@ func resolve[S interface{ Validate() error }](cmd *cobra.Command, fromConfig fun
 		return settings, err
 	}
 	overrides := map[string]any{}
-	for _, option := range options.Of(&settings) {
-		if given.IsSet(option.Key) {
-			overrides[option.Key] = given.GetString(option.Key)
+	for _, key := range options.Keys(&settings) {
+		if given.IsSet(key) {
+			overrides[key] = given.GetString(key)
 		}
 	}
 	if err := options.Apply(&settings, overrides); err != nil {

@@ -43,7 +43,7 @@ func (f targetFlags) observation(cmd *cobra.Command, crop int) (*train.Observati
 		}
 		return nil, nil
 	}
-	settings, err := resolve(cmd, imaging.Config.Settings, options.Of(&train.Recipe{})...)
+	settings, err := resolve(cmd, imaging.Config.Settings, options.Keys(&train.Recipe{})...)
 	if err != nil {
 		return nil, err
 	}

@@ -51,6 +51,14 @@ func Apply(settings any, values map[string]any) error {
 	return nil
 }
 
+// Keys lists those of the struct that settings points to.
+func Keys(settings any) (keys []string) {
+	for _, option := range Of(settings) {
+		keys = append(keys, option.Key)
+	}
+	return keys
+}
+
 // Values returns each field of settings by its key, as a config file holds it.
 func Values(settings any) map[string]any {
 	values := map[string]any{}
