@@ -248,3 +248,12 @@ func (j *job) crossValidate(ctx context.Context, contest Contest, entries []*Ent
 	}
 	return nil
 }
+
+// HeldOutChiSquared is the mean over the splits, or NaN if there are none.
+func (e *Entry) HeldOutChiSquared() float64 {
+	var sum float64
+	for _, split := range e.HeldOut {
+		sum += split.ChiSquared
+	}
+	return sum / float64(len(e.HeldOut))
+}

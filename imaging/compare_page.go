@@ -38,10 +38,8 @@ func (r ComparisonReport) Page() report.Page {
 		}
 		page.Sections = append(page.Sections, section)
 	}
-	data := report.Section{Title: "Data", Panels: []report.Panel{
-		{Title: "Dirty image", Note: peakNote(c.Dirty), Image: c.Dirty, Per: "beam", Beam: c.FittedBeam, Scale: report.Sidelobes(c.Dirty)},
-		{Title: "Point spread function", Image: c.PSF, Beam: c.FittedBeam, Scale: report.Sidelobes(c.PSF)},
-	}}
+	dirty, psf := dataPanels(&c.Result)
+	data := report.Section{Title: "Data", Panels: []report.Panel{dirty, psf}}
 	if c.Truth != nil {
 		image, model := rows[0][0], rows[0][1]
 		image.Title, image.Note, image.Image = "Truth with the beam", peakNote(c.RestoredTruth), c.RestoredTruth

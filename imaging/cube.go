@@ -15,15 +15,6 @@ import (
 	"github.com/visage/visage/uvdata"
 )
 
-// A batch, which is one pass over the inputs, has at most batchSamples
-// visibilities, unless one plane has more. Each counts as batchBytes of the memory
-// allowed, which leaves room for the planes that are being made.
-const batchSamples, batchBytes = 1 << 26, 64
-
-// A narrow line is lost in the whole band, so the look for emission takes up
-// to lookParts parts of the band too, each of lookPlanes planes or more.
-const lookParts, lookPlanes = 8, 4
-
 // Cube is the plan of a list of independent planes on one grid: each channel of
 // each Stokes parameter, with the channels running fastest. ImagePlanes makes
 // any of them, on any machine, and Assemble turns them all into the products.
@@ -49,13 +40,6 @@ type Cube struct {
 	Warnings  []string
 
 	loaded batch
-}
-
-// batch holds the data of the channels from first up to, but not including, end.
-type batch struct {
-	stokes     uvdata.Product
-	first, end int
-	data       *uvdata.Set // nil if none are usable
 }
 
 // PlanCube divides the inputs' band into channels, and chooses the grid. It
@@ -172,140 +156,6 @@ func (c *Cube) divideBand(ctx context.Context) (err error) {
 	return nil
 }
 
-// batchEnd returns the end of the longest batch of channels from first on, up to limit.
-func (c *Cube) batchEnd(first, limit int) int {
-	end, samples := first+1, c.Samples[first]
-	most := min(batchSamples, int(cmp.Or(c.Selection.Memory.Allowance, c.Settings.budget()/2)/batchBytes))
-	for ; end < limit && samples+c.Samples[end] <= most; end++ {
-		samples += c.Samples[end]
-	}
-	return end
-}
-
-// load returns data that include some channels, or nil if none of those is usable.
-func (c *Cube) load(ctx context.Context, stokes uvdata.Product, first, end int, progress sky.Progress) (*uvdata.Set, error) {
-	if b := c.loaded; b.stokes == stokes && b.first <= first && end <= b.end {
-		return b.data, nil
-	}
-	c.unload()
-	selection, whole := c.selection(stokes), end-first == c.Axis.Planes
-	if !whole {
-		selection.Between = c.Axis.Range(first, end)
-	}
-	data, err := Load(ctx, c.Inputs, selection, c.planeSettings(0), progress)
-	if err == nil && c.Grid.Cell > 0 && data.Field.Centre != c.Field.Centre {
-		// These channels lack a pointing, or have one more, which moves a mosaic's middle.
-		data.Close()
-		selection.Shift = fmt.Sprintf("%.15fdeg,%.15fdeg", c.Field.Centre.RA.In(sky.Degree), c.Field.Centre.Dec.In(sky.Degree))
-		data, err = Load(ctx, c.Inputs, selection, c.planeSettings(0), progress)
-	}
-	if err != nil && (whole || !errors.Is(err, uvdata.ErrNoData)) {
-		return nil, err
-	}
-	c.loaded = batch{stokes, first, end, data}
-	return data, nil
-}
-
-func (c *Cube) unload() {
-	c.loaded.data.Close()
-	c.loaded = batch{}
-}
-
-// eachBatch visits the usable data of the first Stokes parameter, from the highest frequencies down.
-func (c *Cube) eachBatch(ctx context.Context, progress sky.Progress, visit func(b batch) (more bool, err error)) error {
-	var batches []batch
-	for first := 0; first < c.Axis.Planes; first = batches[len(batches)-1].end {
-		batches = append(batches, batch{stokes: c.Stokes[0], first: first, end: c.batchEnd(first, c.Axis.Planes)})
-	}
-	found := false
-	for _, b := range slices.Backward(batches) {
-		var err error
-		if b.data, err = c.load(ctx, b.stokes, b.first, b.end, progress); err != nil {
-			return err
-		} else if b.data == nil {
-			continue
-		}
-		found = true
-		if more, err := visit(b); err != nil {
-			return c.fail(err)
-		} else if !more {
-			break
-		}
-	}
-	if !found {
-		return c.fail(fmt.Errorf("no channel has usable visibilities of Stokes %v; check the flags and the selection", c.Stokes[0]))
-	}
-	return nil
-}
-
-// chooseGrid takes the finest cell that any batch needs, and then the largest size.
-func (c *Cube) chooseGrid(ctx context.Context, progress sky.Progress) error {
-	s, earlier := c.Settings, c.Warnings
-	choose := func(data *uvdata.Set, s Settings) (*Result, error) {
-		j := &job{Result: &Result{}, data: data, settings: s}
-		return j.Result, j.chooseGrid(ctx)
-	}
-	var finest coverage
-	err := c.eachBatch(ctx, progress, func(b batch) (bool, error) {
-		if finest.longest == 0 {
-			c.describe(b.data)
-		}
-		covered, err := measureCoverage(b.data)
-		if covered.longest > finest.longest {
-			finest = covered
-		}
-		return s.Cell == 0, err
-	})
-	if err != nil {
-		return err
-	}
-	const stage = "choosing the size"
-	looking := progress
-	if s.Size != 0 {
-		looking = nil
-	}
-	defer looking.Report(stage, 1, 1)
-	step := max(lookPlanes, (c.Axis.Planes+lookParts-1)/lookParts)
-	return c.eachBatch(ctx, progress, func(b batch) (bool, error) {
-		looking.Report(stage, 0, 1)
-		whole, err := choose(b.data, s)
-		if err != nil {
-			return false, err
-		}
-		if c.Grid.Cell == 0 {
-			c.Choice, c.Warnings = whole.Choice, slices.Concat(earlier, whole.Warnings)
-			if s.Cell == 0 && whole.Grid.Cell > finest.cell() && s.Mask == "" {
-				c.Grid.Width, c.Grid.Height, c.Grid.Cell = s.Size, s.Size, finest.cell()
-			}
-			s.Cell = c.Grid.Cell
-		}
-		if s.Size != 0 || whole.SizeReason == maskReason {
-			return false, nil
-		}
-		c.widen(whole, earlier)
-		for first := b.first; first < b.end && b.end-b.first > step; first += step {
-			if data, _ := b.data.Between(c.Axis.Range(first, min(b.end, first+step))); len(data.Bands) > 0 {
-				part, err := choose(data, s)
-				if err != nil {
-					return false, err
-				}
-				c.widen(part, earlier)
-			}
-		}
-		return true, nil
-	})
-}
-
-// widen takes the size of a look that asks for more, or that is the first to find emission.
-func (c *Cube) widen(look *Result, earlier []string) {
-	blank, found := c.SizeReason == blankReason, look.SizeReason != blankReason
-	if c.Grid.Width == 0 || found && (blank || look.Grid.Width > c.Grid.Width) {
-		scale := func(side int) int { return 2 * int(float64(side)*look.Grid.Cell.In(c.Grid.Cell)/2+0.5) }
-		c.Grid.Width, c.Grid.Height = scale(look.Grid.Width), scale(look.Grid.Height)
-		c.SizeReason, c.Warnings = look.SizeReason, slices.Concat(earlier, look.Warnings)
-	}
-}
-
 // describe takes the header from some of the data.
 func (c *Cube) describe(data *uvdata.Set) {
 	c.Field, c.Notes = data.Field, slices.Clone(data.Notes)
@@ -320,3 +170,12 @@ func (c *Cube) describe(data *uvdata.Set) {
 
 // HasVelocities reports whether the spectral axis is one of velocity.
 func (c *Cube) HasVelocities() bool { return c.Axis.Planes > 1 && c.Meta.RestFrequency > 0 }
+
+// ChannelLabel gives a channel's velocity, or else its frequency.
+func (c *Cube) ChannelLabel(channel int) string {
+	if !c.HasVelocities() {
+		return sky.Frequency(c.Axis.Centre(channel)).String()
+	}
+	step := uvdata.SpeedOfLight / 1e3 * c.Axis.Step / c.Meta.RestFrequency
+	return fmt.Sprintf("%.*f km/s", max(1, 1-int(math.Floor(math.Log10(step)))), fits.RadioVelocity(c.Axis.Centre(channel), c.Meta.RestFrequency)/1e3)
+}

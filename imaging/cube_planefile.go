@@ -7,7 +7,6 @@ import (
 	"encoding/gob"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -127,13 +126,4 @@ func (p *plane) read(image *sky.Image, layer int) error {
 		}
 	}
 	return nil
-}
-
-var blankPixel = float32(math.NaN())
-
-func blank(image *sky.Image) *sky.Image {
-	for i := range image.Pix {
-		image.Pix[i] = blankPixel
-	}
-	return image
 }

@@ -126,31 +126,3 @@ func (p *plane) addProduct(product product, r *Result) {
 }
 
 func subbandLayer(product string, subband int) string { return fmt.Sprint(product, "#", subband) }
-
-func (c *Cube) planeSettings(index int) Settings {
-	s := c.Settings
-	stokes, channel := c.Plane(index)
-	if s.Stokes = "I"; !s.JoinChannels {
-		s.ChannelsOut, s.CommonBeam, s.RestFrequency = 1, false, 0
-	}
-	s.Seed += uint64(channel) // or the samples' errors would line up along the spectrum
-	s.cube = inCube{grid: c.Grid, subbands: c.Subbands, polarised: stokes != uvdata.StokesI, rotates: stokes == uvdata.StokesQ || stokes == uvdata.StokesU}
-	s.cube.signed = s.cube.polarised || c.Selection.Continuum.Channels != ""
-	if s.Diffusion() && stokes != uvdata.StokesI {
-		s.Method = "multiscale"
-	}
-	return s
-}
-
-// meanFrequency is that of the samples, under their noise weights.
-func meanFrequency(data *uvdata.Set) float64 {
-	var sum, weights float64
-	for _, band := range data.Bands {
-		for row := range slices.Chunk(band.Weight, len(band.Freq)) {
-			for c, weight := range row {
-				sum, weights = sum+float64(weight)*band.Freq[c], weights+float64(weight)
-			}
-		}
-	}
-	return sum / weights
-}

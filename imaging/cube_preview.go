@@ -1,14 +1,11 @@
 package imaging
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/visage/visage/clean"
-	"github.com/visage/visage/fits"
 	"github.com/visage/visage/imaging/report"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
@@ -27,8 +24,7 @@ func (a *assembly) preview() (report.Figure, error) {
 	if !a.Settings.deconvolves() {
 		product = "dirty.fits"
 	}
-	facts := []string{meta.Telescope, "centre " + meta.Centre.String(), fmt.Sprintf("%d × %s", a.Axis.Planes, sky.Frequency(a.Axis.Step))}
-	figure := report.Figure{Title: cmp.Or(meta.Object, "Unnamed field"), Subtitle: strings.TrimLeft(strings.Join(facts, "  ·  "), " ·")}
+	figure := titledFigure(meta, "centre "+meta.Centre.String(), fmt.Sprintf("%d × %s", a.Axis.Planes, sky.Frequency(a.Axis.Step)))
 	channels, beams := a.previewChannels(), a.beamsOf(product)
 	var panels []report.Panel
 	for s, stokes := range a.Stokes {
@@ -59,15 +55,6 @@ func (a *assembly) preview() (report.Figure, error) {
 	}
 	figure.Rows = slices.Collect(slices.Chunk(panels, columns))
 	return figure, nil
-}
-
-// ChannelLabel gives a channel's velocity, or else its frequency.
-func (c *Cube) ChannelLabel(channel int) string {
-	if !c.HasVelocities() {
-		return sky.Frequency(c.Axis.Centre(channel)).String()
-	}
-	step := uvdata.SpeedOfLight / 1e3 * c.Axis.Step / c.Meta.RestFrequency
-	return fmt.Sprintf("%.*f km/s", max(1, 1-int(math.Floor(math.Log10(step)))), fits.RadioVelocity(c.Axis.Centre(channel), c.Meta.RestFrequency)/1e3)
 }
 
 func (a *assembly) previewChannels() (picked []int) {

@@ -82,3 +82,19 @@ func (s Settings) checkPlanes() error {
 	}
 	return nil
 }
+
+// planeSettings are those under which Run makes a plane.
+func (c *Cube) planeSettings(index int) Settings {
+	s := c.Settings
+	stokes, channel := c.Plane(index)
+	if s.Stokes = "I"; !s.JoinChannels {
+		s.ChannelsOut, s.CommonBeam, s.RestFrequency = 1, false, 0
+	}
+	s.Seed += uint64(channel) // or the samples' errors would line up along the spectrum
+	s.cube = inCube{grid: c.Grid, subbands: c.Subbands, polarised: stokes != uvdata.StokesI, rotates: stokes == uvdata.StokesQ || stokes == uvdata.StokesU}
+	s.cube.signed = s.cube.polarised || c.Selection.Continuum.Channels != ""
+	if s.Diffusion() && stokes != uvdata.StokesI {
+		s.Method = "multiscale"
+	}
+	return s
+}

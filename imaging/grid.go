@@ -19,6 +19,9 @@ const (
 	marginShare, marginFringes = 0.2, 6
 )
 
+// mosaicEdge is the response of the outer pointings at which an automatic size ends.
+const mosaicEdge = 0.05
+
 const blankReason, maskReason = "a quick look found no emission", "as in the mask"
 
 // chooseGrid sets the job's coverage, mask and Choice.

@@ -15,14 +15,6 @@ import (
 // One baseline in heldOutShare is held out.
 const heldOutShare = 5
 
-// baseline is a pair of stations.
-type baseline [2]int32
-
-// baselineOf is the same for a row whichever way round it is stored.
-func baselineOf(row uvdata.Row) baseline {
-	return baseline{min(row.Station1, row.Station2), max(row.Station1, row.Station2)}
-}
-
 // HoldOut splits data into a part to image and a random fifth of the baselines
 // to judge the image by. Whole baselines are held out because neighbouring
 // samples of one baseline say nearly the same. Both parts keep all the bands.
@@ -65,33 +57,4 @@ func ChiSquared(ctx context.Context, data *uvdata.Set, model *sky.Image, scales 
 		return 0, err
 	}
 	return scaledChiSquared(fit, scales), nil
-}
-
-// selectRows returns a copy of the rows that keep accepts, given their index in a band.
-func selectRows(data *uvdata.Set, keep func(r int, row uvdata.Row) bool) *uvdata.Set {
-	out := &uvdata.Set{Header: data.Header, Field: data.Field}
-	for _, band := range data.Bands {
-		var rows []int
-		for r, row := range band.Rows {
-			if keep(r, row) {
-				rows = append(rows, r)
-			}
-		}
-		n := len(band.Freq)
-		part := band
-		part.Rows, part.Vis, part.Weight = make([]uvdata.Row, len(rows)), make([]complex64, n*len(rows)), make([]float32, n*len(rows))
-		for i, r := range rows {
-			part.Rows[i] = band.Rows[r]
-			copy(part.Vis[i*n:], band.Vis[r*n:][:n])
-			copy(part.Weight[i*n:], band.Weight[r*n:][:n])
-		}
-		out.Bands = append(out.Bands, part)
-	}
-	return out
-}
-
-// usable reports whether row r has a sample that is not flagged.
-func usable(band uvdata.Band, r int) bool {
-	n := len(band.Freq)
-	return slices.ContainsFunc(band.Weight[r*n:][:n], func(w float32) bool { return w > 0 })
 }

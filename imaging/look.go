@@ -72,9 +72,6 @@ func (j *job) lookedAt() *uvdata.Set {
 	return selectRows(j.data, func(r int, _ uvdata.Row) bool { return scramble(r)%skip == 0 })
 }
 
-// scramble hashes a row's index, so that skipping rows skips no baseline whole.
-func scramble(r int) uint64 { return uint64(r) * 0x9e3779b97f4a7c15 >> 32 }
-
 // keepShorter flags the samples beyond a length in wavelengths, and returns
 // the weight that is left.
 func keepShorter(data *uvdata.Set, length float64) (weight float64) {
@@ -157,25 +154,4 @@ func emissionReach(model, residual *sky.Image, share float32) (reach float64) {
 		reach = max(reach, float64(ring(i))+0.5)
 	}
 	return reach
-}
-
-// flood returns the pixels that pass a test and are joined to a seed by others that do.
-func flood(g sky.Grid, seeds []int, pass func(i int) bool) []int {
-	return floodOnce(g, make([]bool, g.Len()), seeds, pass)
-}
-
-// floodOnce is flood without the pixels that are taken, and takes those that it returns.
-func floodOnce(g sky.Grid, taken []bool, seeds []int, pass func(i int) bool) (joined []int) {
-	pending := slices.Clone(seeds)
-	for len(pending) > 0 {
-		i := pending[len(pending)-1]
-		pending = pending[:len(pending)-1]
-		if i < 0 || i >= len(taken) || taken[i] || !pass(i) {
-			continue
-		}
-		joined, taken[i] = append(joined, i), true
-		x := i % g.Width
-		pending = append(pending, i-min(1, x), i+min(1, g.Width-1-x), i-g.Width, i+g.Width)
-	}
-	return joined
 }

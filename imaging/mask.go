@@ -126,8 +126,6 @@ func (j *job) bareMask(plane *sky.Image) (drawMask, error) {
 	return func() ([]bool, error) { return mask, nil }, nil
 }
 
-func isSet(value float32) bool { return value < 0 || value > 0 }
-
 // regridMask gives each pixel of a grid the value of the mask's nearest. The
 // caller has checked that the grid's frame and the mask's convert.
 func regridMask(cube *fits.Cube, plane *sky.Image, frame sky.Direction, g sky.Grid, centre sky.Direction) []bool {

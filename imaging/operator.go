@@ -47,3 +47,11 @@ func (p onePointing) Reweighted(weighting gridding.Weighting) (operator, error) 
 	o, err := p.Operator.Reweighted(weighting)
 	return onePointing{o}, err
 }
+
+// manyPointings is the operator of a mosaic.
+type manyPointings struct{ *mosaic.Operator }
+
+func (m manyPointings) Reweighted(weighting gridding.Weighting) (operator, error) {
+	o, err := m.Operator.Reweighted(weighting)
+	return manyPointings{o}, err
+}

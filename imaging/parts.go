@@ -58,8 +58,8 @@ func (s Shard) holds(unit, total int) bool {
 
 func shardOf(unit, total, shards int) int { return unit*min(shards, total)/total + 1 }
 
-// PartsPath is the folder that holds the parts of the job with this prefix.
-func PartsPath(prefix string) string { return productPath(prefix, "parts") }
+// partsPath is the folder that holds the parts of the job with this prefix.
+func partsPath(prefix string) string { return productPath(prefix, "parts") }
 
 // OpenParts prepares to run a whole job, if shard is zero, or a shard of it. It
 // writes nothing. Parts of a job with other inputs or settings are an error,
@@ -73,7 +73,7 @@ func OpenParts(prefix string, order Order, shard Shard, replace bool) (*Parts, e
 	if err != nil {
 		return nil, err
 	}
-	folder, err := parts.Open(PartsPath(prefix), order.facts(), defaultFacts(), stored, replace)
+	folder, err := parts.Open(partsPath(prefix), order.facts(), defaultFacts(), stored, replace)
 	if err != nil {
 		return nil, err
 	}

@@ -126,9 +126,9 @@ type StoredJob struct {
 
 // ReadStoredJob reads what job the parts of a prefix belong to.
 func ReadStoredJob(prefix string) (*StoredJob, error) {
-	manifest, err := parts.ReadManifest(PartsPath(prefix))
+	manifest, err := parts.ReadManifest(partsPath(prefix))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s holds no job: give the prefix that the shards had after -o, and run them first", PartsPath(prefix))
+		return nil, fmt.Errorf("%s holds no job: give the prefix that the shards had after -o, and run them first", partsPath(prefix))
 	} else if err != nil {
 		return nil, err
 	}
@@ -139,7 +139,7 @@ func ReadStoredJob(prefix string) (*StoredJob, error) {
 		err = errors.Join(json.Unmarshal(stored.Selection, &selection), options.Apply(&settings, stored.Settings), settings.Validate())
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the job in %s is damaged: %w", PartsPath(prefix), err)
+		return nil, fmt.Errorf("the job in %s is damaged: %w", partsPath(prefix), err)
 	}
 	order := Order{Inputs: stored.Inputs, Selection: selection, Settings: settings, Each: stored.Each}
 	return &StoredJob{Order: order, Folder: stored.Folder, shards: stored.Shards, manifest: manifest}, nil
@@ -149,8 +149,8 @@ func ReadStoredJob(prefix string) (*StoredJob, error) {
 // nothing that a shard should have. If any is missing, the error names it.
 func (s *StoredJob) OpenToMerge(prefix string) (*Parts, error) {
 	if difference := s.Order.facts().Difference(s.manifest.Facts, defaultFacts()); difference != "" {
-		return nil, fmt.Errorf("a file has changed since the shards in %s ran (%s): put it back, or run them again with --overwrite", PartsPath(prefix), difference)
+		return nil, fmt.Errorf("a file has changed since the shards in %s ran (%s): put it back, or run them again with --overwrite", partsPath(prefix), difference)
 	}
-	p := &Parts{Order: s.Order, folder: parts.Reopen(PartsPath(prefix), s.manifest), resumed: true, shards: s.shards, merging: true, started: time.Now()}
+	p := &Parts{Order: s.Order, folder: parts.Reopen(partsPath(prefix), s.manifest), resumed: true, shards: s.shards, merging: true, started: time.Now()}
 	return p, p.checkComplete(prefix)
 }

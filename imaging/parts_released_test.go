@@ -30,7 +30,7 @@ func releasedParts(t *testing.T, name string) (p *Parts, prefix string) {
 	if difference := stored.choices().Difference(stored.manifest.Facts, defaultFacts()); difference != "" {
 		t.Fatal(difference)
 	}
-	return &Parts{Order: stored.Order, folder: parts.Reopen(PartsPath(prefix), stored.manifest), resumed: true}, prefix
+	return &Parts{Order: stored.Order, folder: parts.Reopen(partsPath(prefix), stored.manifest), resumed: true}, prefix
 }
 
 func isGalaxy(model *sky.Image) bool { return math.Abs(float64(clean.Flux(model))/1.63-1) < 0.1 }

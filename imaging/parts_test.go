@@ -79,7 +79,7 @@ func TestResumedCleanRepeatsNoMajorCycle(t *testing.T) {
 	k := newKeptJob(t)
 	k.after = time.Hour
 	whole, all, err := k.clean(-1)
-	if _, absent := os.Stat(PartsPath(k.prefix)); err != nil || all < 2 || absent == nil {
+	if _, absent := os.Stat(partsPath(k.prefix)); err != nil || all < 2 || absent == nil {
 		t.Fatalf("a short run took %d cycles, gave %v, and left parts: %v", all, err, absent == nil)
 	}
 	k.after = 0
@@ -194,7 +194,7 @@ func TestResumedSamplerDrawsOnlyWhatIsMissing(t *testing.T) {
 func TestRunOutlivesACheckpointThatCannotBeWritten(t *testing.T) {
 	k := newKeptJob(t)
 	j, err := k.run(func(_ context.Context, j *job) error {
-		return errors.Join(os.WriteFile(PartsPath(k.prefix), nil, 0o600), j.keep("a", step{}), j.keep("b", step{}))
+		return errors.Join(os.WriteFile(partsPath(k.prefix), nil, 0o600), j.keep("a", step{}), j.keep("b", step{}))
 	})
 	if err != nil || len(j.Warnings) == 0 || !strings.Contains(j.Warnings[len(j.Warnings)-1], "without checkpoints") {
 		t.Errorf("%v, with the warnings %q", err, j.Warnings)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/visage/visage/fits"
 	"github.com/visage/visage/imaging/report"
 	"github.com/visage/visage/sky"
 )
@@ -19,17 +20,9 @@ func (r *Reconstruction) Title() string { return cmp.Or(methodTitles[r.Method], 
 // their colour scales with those above and below them.
 func (p Products) Preview() report.Figure {
 	r, meta := p.Result, p.Data.ImageMeta()
-	facts := []string{meta.Telescope, sky.Frequency(meta.Frequency).String(), "centre " + meta.Centre.String(), "beam " + r.Beam.String()}
-	figure := report.Figure{
-		Title:    cmp.Or(meta.Object, "Unnamed field"),
-		Subtitle: strings.TrimLeft(strings.Join(facts, "  ·  "), " ·"),
-	}
-	dirty := report.Panel{
-		Title: "Dirty image", Note: peakNote(r.Dirty), Image: r.Dirty, Per: "beam", Beam: r.FittedBeam,
-		Scale: report.Sidelobes(r.Dirty),
-	}
+	figure := titledFigure(meta, sky.Frequency(meta.Frequency).String(), "centre "+meta.Centre.String(), "beam "+r.Beam.String())
+	dirty, psf := dataPanels(r)
 	if r.Final() == nil {
-		psf := report.Panel{Title: "Point spread function", Image: r.PSF, Scale: report.Sidelobes(r.PSF), Beam: r.FittedBeam}
 		figure.Rows = [][]report.Panel{{dirty, psf}}
 		return figure
 	}
@@ -46,6 +39,19 @@ func (p Products) Preview() report.Figure {
 	}
 	figure.Rows = r.Spectra.withIndex(figure.Rows)
 	return figure
+}
+
+// titledFigure has the field's name, over the telescope's and some facts.
+func titledFigure(meta fits.Meta, facts ...string) report.Figure {
+	if meta.Telescope != "" {
+		facts = append([]string{meta.Telescope}, facts...)
+	}
+	return report.Figure{Title: cmp.Or(meta.Object, "Unnamed field"), Subtitle: strings.Join(facts, "  ·  ")}
+}
+
+func dataPanels(r *Result) (dirty, psf report.Panel) {
+	return report.Panel{Title: "Dirty image", Note: peakNote(r.Dirty), Image: r.Dirty, Per: "beam", Beam: r.FittedBeam, Scale: report.Sidelobes(r.Dirty)},
+		report.Panel{Title: "Point spread function", Image: r.PSF, Beam: r.FittedBeam, Scale: report.Sidelobes(r.PSF)}
 }
 
 // methodPanels returns the image, the model and the residual of each method.

@@ -85,9 +85,13 @@ func TestProductsThatFailLeaveNoFile(t *testing.T) {
 	cancel()
 	broken := numberedProducts(20)
 	broken.Result.Final().ModelStd = nil
+	uncalibrated := numberedProducts(20)
+	uncalibrated.Settings.Selfcal = true
 	folder := t.TempDir()
 	prefix := filepath.Join(folder, "x")
-	for _, err := range []error{numberedProducts(20).Write(cancelled, prefix, false), broken.Write(t.Context(), prefix, false)} {
+	for _, err := range []error{
+		numberedProducts(20).Write(cancelled, prefix, false), broken.Write(t.Context(), prefix, false), uncalibrated.Write(t.Context(), prefix, false),
+	} {
 		if left, _ := os.ReadDir(folder); err == nil || len(left) > 0 {
 			t.Errorf("got the error %v and the files %v", err, left)
 		}

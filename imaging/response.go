@@ -7,23 +7,11 @@ import (
 	"slices"
 
 	"github.com/visage/visage/clean"
-	"github.com/visage/visage/gridding"
 	"github.com/visage/visage/imaging/mosaic"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/internal/robust"
 	"github.com/visage/visage/sky"
 )
-
-// mosaicEdge is the response of the outer pointings at which an automatic size ends.
-const mosaicEdge = 0.05
-
-// manyPointings is the operator of a mosaic.
-type manyPointings struct{ *mosaic.Operator }
-
-func (m manyPointings) Reweighted(weighting gridding.Weighting) (operator, error) {
-	o, err := m.Operator.Reweighted(weighting)
-	return manyPointings{o}, err
-}
 
 // Response is the share of a source's flux that shows in each pixel of a
 // result's images: the primary beam, or that of a whole mosaic.

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/visage/visage"
 	"github.com/visage/visage/imaging/simulate"
 	"github.com/visage/visage/sky"
@@ -43,16 +41,12 @@ func TestPresetsAreTheRealArrays(t *testing.T) {
 		settings, _ := DefaultConfig().Settings(preset.Name)
 		s, _ := DefaultConfig().Simulation(preset.Name)
 		s.Integration, s.Channels = s.Track/3, 1
-		observation, err := s.Observe(t.Context(), point)
+		_, err := s.Observe(t.Context(), point)
 		if err != nil || settings.Validate() != nil {
 			t.Fatalf("%s: %v, %v", preset.Name, err, settings.Validate())
 		}
-		longest := 0.0
-		for _, a := range observation.Data.Stations {
-			for _, b := range observation.Data.Stations {
-				longest = max(longest, floats.Distance(a.Position[:], b.Position[:], 2)/1000)
-			}
-		}
+		array, _ := s.Observers()
+		longest := array.LongestBaseline() / 1000
 		if want, ok := published[preset.Name]; ok && math.Abs(longest/want-1) > 0.015 {
 			t.Errorf("%s reaches %g km, want %g", preset.Name, longest, want)
 		}

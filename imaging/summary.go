@@ -2,6 +2,7 @@ package imaging
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/visage/visage"
 	"github.com/visage/visage/clean"
@@ -193,4 +194,12 @@ func (s *Spectra) summary() (list []SubbandSummary) {
 		list = append(list, entry)
 	}
 	return list
+}
+
+// ifFinite returns nil for what JSON cannot hold.
+func ifFinite(value float64) *float64 {
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		return nil
+	}
+	return &value
 }

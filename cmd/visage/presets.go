@@ -5,9 +5,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"gonum.org/v1/gonum/floats"
 
-	"github.com/visage/visage/imaging/simulate"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 )
@@ -46,22 +44,12 @@ func runPresets(cmd *cobra.Command) error {
 		if err != nil {
 			return fmt.Errorf("the preset %s: %w", preset.Name, err)
 		}
-		longest := longestBaseline(array)
+		longest := array.LongestBaseline()
 		fringe := sky.Angle(uvdata.SpeedOfLight / float64(simulation.Frequency) / longest)
 		t.row(name, len(array.Stations), fmt.Sprintf("%.2f km", longest/1000), simulation.Frequency, fringe,
 			fmt.Sprintf("%.3g h", simulation.Track.Hours()), preset.About)
 	}
 	return t.Flush()
-}
-
-// longestBaseline is in metres.
-func longestBaseline(array simulate.Array) (longest float64) {
-	for i, a := range array.Stations {
-		for _, b := range array.Stations[:i] {
-			longest = max(longest, floats.Distance(a.Position[:], b.Position[:], 2))
-		}
-	}
-	return longest
 }
 
 func completePresets(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"image"
 	"image/color"
-	"image/png"
 	"io"
 	"math"
 )
@@ -71,7 +70,7 @@ func (f Chart) WritePNG(w io.Writer) error {
 			}
 		}
 	}
-	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, page)
+	return quickPNG.Encode(w, page)
 }
 
 func (p Plot) draw(c canvas, corner image.Point) error {

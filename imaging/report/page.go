@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"html/template"
 	"image"
-	"image/png"
 	"io"
 )
 
@@ -56,6 +55,6 @@ func (p Panel) dataURL() (template.URL, error) {
 	picture := image.NewPaletted(image.Rect(0, 0, panelWidth, panelHeight), palette())
 	p.draw(canvas{picture, fonts}, image.Pt(marginLeft, marginTop))
 	var file bytes.Buffer
-	err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&file, picture)
+	err = quickPNG.Encode(&file, picture)
 	return template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(file.Bytes())), err
 }

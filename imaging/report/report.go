@@ -48,6 +48,8 @@ const (
 	pageMargin   = 10
 )
 
+var quickPNG = &png.Encoder{CompressionLevel: png.BestSpeed}
+
 // WritePNG draws the figure. It uses one palette, which makes the file small
 // and quick to compress.
 func (f Figure) WritePNG(w io.Writer) error {
@@ -75,7 +77,7 @@ func (f Figure) WritePNG(w io.Writer) error {
 		bounds := image.Rectangle{corner, corner.Add(image.Pt(panelWidth, panelHeight))}
 		panels[i].draw(newCanvas(page, bounds, fonts), corner.Add(image.Pt(marginLeft, marginTop)))
 	})
-	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, page)
+	return quickPNG.Encode(w, page)
 }
 
 // newPage returns a white page under a title, with room for a table of panels.

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"image"
-	"image/png"
 	"io"
 	"iter"
 	"math"
@@ -75,7 +74,7 @@ func (f Coverage) WritePNG(w io.Writer) error {
 	for i, plot := range []*scatter{plane, profile} {
 		plot.draw(newCanvas(page, page.Rect, fonts), image.Pt(pageMargin+marginLeft+i*panelWidth, headerHeight+marginTop))
 	}
-	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, page)
+	return quickPNG.Encode(w, page)
 }
 
 // axis runs from the left or the bottom of a plot.

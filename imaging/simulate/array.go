@@ -14,8 +14,8 @@ import (
 
 // Array is a set of stations.
 type Array struct {
-	Telescope string   `mapstructure:"telescope"`
-	Stations  Stations `mapstructure:"stations"`
+	Telescope string
+	Stations  Stations
 }
 
 // Station is an antenna and its sensitivity.
@@ -64,6 +64,16 @@ func (a Array) Select(names []string) (Array, error) {
 		}
 	}
 	return selected, nil
+}
+
+// LongestBaseline is in metres.
+func (a Array) LongestBaseline() (longest float64) {
+	for i, first := range a.Stations {
+		for _, second := range a.Stations[:i] {
+			longest = max(longest, floats.Distance(first.Position[:], second.Position[:], 2))
+		}
+	}
+	return longest
 }
 
 func (a Array) validate() error {

@@ -16,29 +16,29 @@ const (
 
 // Settings describe an observation.
 type Settings struct {
-	Frequency sky.Frequency `mapstructure:"frequency"` // at the centre of the band
-	Bandwidth sky.Frequency `mapstructure:"bandwidth"` // of the whole band
-	Channels  int           `mapstructure:"channels"`
+	Frequency sky.Frequency // at the centre of the band
+	Bandwidth sky.Frequency // of the whole band
+	Channels  int
 	// Track is centred on the source's transit over the middle of the array.
-	Track          time.Duration `mapstructure:"track"`
-	Integration    time.Duration `mapstructure:"integration"`
-	ElevationLimit sky.Angle     `mapstructure:"elevation-limit"`
+	Track          time.Duration
+	Integration    time.Duration
+	ElevationLimit sky.Angle
 	// Declination moves the sky. If nil, the sky keeps its own; one that has none
 	// passes over the middle of the array, but at least 15° from the equator.
-	Declination *sky.Angle `mapstructure:"declination"`
+	Declination *sky.Angle
 
 	// Noise multiplies the thermal noise. At 0 none is added, and the weights are thermal.
-	Noise float64 `mapstructure:"noise"`
+	Noise float64
 	// PeakOverNoise, if positive, takes the place of Noise: it is the ratio that the
 	// naturally weighted dirty image is to have.
-	PeakOverNoise float64 `mapstructure:"peak-over-noise"`
-	Seed          uint64  `mapstructure:"seed"`
+	PeakOverNoise float64
+	Seed          uint64
 
 	// Cell, if positive, replaces the sky's. Each pixel keeps its flux.
-	Cell sky.Angle `mapstructure:"cell"`
+	Cell sky.Angle
 	// CellsPerBeam, if positive and Cell is not, sets the cell so that this many
 	// span the natural resolution. A sky with no cell of its own gets 5.
-	CellsPerBeam float64 `mapstructure:"cells-per-beam"`
+	CellsPerBeam float64
 }
 
 func (s *Settings) validate(stations int) error {
