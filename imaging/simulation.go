@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/visage/visage/imaging/simulate"
+	"github.com/visage/visage/internal/options"
 	"github.com/visage/visage/sky"
 )
 
@@ -49,7 +50,7 @@ func (s Simulation) Observers() (simulate.Array, error) {
 	if s.Array == "" {
 		return simulate.Array{}, errors.New("no array is chosen: give a preset, such as --preset vla; visage presets lists them")
 	}
-	table, ok := s.arrays[canonical(s.Array)]
+	table, ok := s.arrays[options.Canonical(s.Array)]
 	if !ok {
 		return simulate.Array{}, fmt.Errorf("array is %q, but must be one of %s", s.Array, strings.Join(slices.Sorted(maps.Keys(s.arrays)), ", "))
 	}

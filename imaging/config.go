@@ -1,7 +1,6 @@
 package imaging
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -10,15 +9,10 @@ import (
 	"strings"
 	"sync"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/visage/visage"
 	"github.com/visage/visage/diffusion/train"
 	"github.com/visage/visage/internal/options"
 )
-
-// ConfigVersion is the newest version of the config format that this release reads.
-const ConfigVersion = 1
 
 // maxConfigSize, in bytes, is dozens of times the size of config.yaml.
 const maxConfigSize = 1 << 20
@@ -26,24 +20,6 @@ const maxConfigSize = 1 << 20
 // Config is the built-in config.yaml and, over it, a user's file if there is one.
 type Config struct {
 	builtIn, user configFile
-}
-
-// configFile is one parsed and checked file.
-type configFile struct {
-	layer
-	preset  string
-	presets []presetEntry // in the file's order
-	arrays  map[string]stationTable
-}
-
-// layer holds the keys that a file or a preset sets.
-type layer struct {
-	image, simulate, train map[string]any
-}
-
-type presetEntry struct {
-	Preset
-	layer
 }
 
 // Preset names a set of keys that suit one array.
@@ -135,6 +111,14 @@ func (c Config) Recipe(preset string) (train.Recipe, error) {
 	return r, err
 }
 
+// RecipeOver is Recipe with base in place of the built-in defaults, so it
+// differs from base only where the preset or the user's file says so.
+func (c Config) RecipeOver(base train.Recipe, preset string) (train.Recipe, error) {
+	c.builtIn.train = map[string]any{}
+	err := c.apply(&base, preset, func(l layer) map[string]any { return l.train })
+	return base, err
+}
+
 func (c Config) apply(settings any, preset string, section func(layer) map[string]any) error {
 	name, err := c.presetName(preset)
 	if err != nil {
@@ -155,7 +139,7 @@ func (c Config) presetName(name string) (string, error) {
 	if name == "" {
 		name = c.user.preset
 	}
-	if name = canonical(name); name == "" || name == "none" {
+	if name = options.Canonical(name); name == "" || name == "none" {
 		return "", nil
 	}
 	var names []string
@@ -170,19 +154,4 @@ func (c Config) presetName(name string) (string, error) {
 		return full, nil
 	}
 	return "", fmt.Errorf("there is no preset %q: choose from %s", name, strings.Join(names, ", "))
-}
-
-func parseConfig(text string) (configFile, error) {
-	decoder := yaml.NewDecoder(strings.NewReader(text))
-	var document yaml.Node
-	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-		return configFile{}, nil
-	} else if err != nil {
-		return configFile{}, fmt.Errorf(`%w; write only lines of "key: value", with plain spaces and no tabs`, err)
-	}
-	var more any
-	if err := decoder.Decode(&more); more != nil || err != nil && !errors.Is(err, io.EOF) {
-		return configFile{}, errors.New(`it goes on after "---": keep all keys in one YAML document`)
-	}
-	return readConfigFile(document.Content[0])
 }
