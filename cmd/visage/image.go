@@ -2,18 +2,30 @@ package main
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/visage/visage/imaging"
-	"github.com/visage/visage/sky"
+	"github.com/visage/visage/internal/options"
 	"github.com/visage/visage/uvdata"
 )
 
 func init() { register(newImageCommand) }
+
+const (
+	defaultCheckpointAfter = 30 * time.Second
+	never                  = time.Duration(1<<63 - 1)
+)
+
+// imageFlags are the flags of image and submit that are not settings.
+type imageFlags struct {
+	selection       uvdata.Selection
+	each            bool
+	checkpointAfter time.Duration
+	shard           imaging.Shard
+}
 
 func newImageCommand() *cobra.Command {
 	var flags imageFlags
@@ -42,96 +54,28 @@ func addImageFlags(cmd *cobra.Command, flags *imageFlags) {
 	addLineFlags(cmd, &flags.selection)
 	addPresetFlag(cmd)
 	addOptionFlags(cmd, new(imaging.DefaultSettings()))
-	addJobFlags(cmd, flags)
-}
-
-// imageOnce makes and writes the one image of a job that is neither a cube nor a survey.
-func imageOnce(cmd *cobra.Command, inputs []string, selection uvdata.Selection, settings imaging.Settings, prefix string) error {
-	progress, finish := newProgress(cmd)
-	defer finish()
-	data, err := imaging.Load(cmd.Context(), inputs, selection, settings, progress)
-	if err != nil {
-		return err
-	}
-	defer data.Close()
-	result, err := imaging.Run(cmd.Context(), data, settings, progress)
-	if err != nil {
-		return fmt.Errorf("cannot image %s: %w", strings.Join(inputs, ", "), err)
-	}
-	progress.Report("writing", 0, 1)
-	products := imaging.Products{Inputs: inputs, Selection: selection, Data: data, Settings: settings, Result: result}
-	if err := products.Write(cmd.Context(), prefix, overwriteFlag(cmd)); err != nil {
-		return err
-	}
-	finish()
-	printWarnings(cmd, result.Warnings)
-	written, _ := products.Paths(prefix)
-	return printProducts(newTable(cmd.OutOrStdout()), products, prefix, written)
-}
-
-func printWarnings(cmd *cobra.Command, warnings []string) {
-	for _, warning := range warnings {
-		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
-	}
-}
-
-func prefixFlag(cmd *cobra.Command) (string, error) {
-	prefix, err := outputFlag(cmd)
-	if err != nil {
-		return "", err
-	}
-	if base := filepath.Base(prefix); os.IsPathSeparator(prefix[len(prefix)-1]) || base == "." || base == ".." {
-		return "", fmt.Errorf("-o %s names only a folder: add the start of the files' names, as in %s", prefix, filepath.Join(prefix, "m87"))
-	}
-	return prefix, nil
-}
-
-func printProducts(t table, p imaging.Products, prefix string, written []string) error {
-	r := p.Result
-	t.data(p.Data)
-	t.choice(r.Choice)
-	t.row("Weights", describeWeights(p.Settings))
-	t.row("Beam", r.Beam)
-	t.response(p)
-	t.calibration(r, p.Settings)
-	t.row("Dirty peak", sky.Flux(r.Dirty.Peak()).String()+"/beam")
-	t.row()
-	if len(r.Reconstructions) > 0 {
-		t.methods(r.Reconstructions)
-		t.row()
-		t.fluxes(r.Fluxes)
-	}
-	main := "image.fits"
-	if r.Final() == nil {
-		main = "dirty.fits"
-	}
-	t.row(fmt.Sprintf("Wrote %[1]s-preview.png, %[1]s-%s and %d more files.", prefix, main, len(written)-2))
-	return t.Flush()
-}
-
-func describeWeights(s imaging.Settings) string {
-	text := s.Weight
-	if s.Weight == "briggs" {
-		text = fmt.Sprintf("Briggs, robust %g", s.Robust)
-	}
-	if s.Taper.Major > 0 {
-		text += ", tapered to " + s.Taper.String()
-	}
-	return text
-}
-
-func describeCounts(c uvdata.Counts) string {
-	var dropped []string
-	note := func(count int, what string) {
-		if count > 0 {
-			dropped = append(dropped, fmt.Sprint(count, " ", what))
+	cmd.Flags().BoolVar(&flags.each, "each", false, "image each input alone, into PREFIX/NAME/, and list the results in PREFIX-survey.json")
+	flags.checkpointAfter = defaultCheckpointAfter
+	help := fmt.Sprintf("`time` from which a run keeps its work in PREFIX-parts/, to resume from, or never (default %v)", defaultCheckpointAfter)
+	cmd.Flags().Func("checkpoint-after", help, func(text string) (err error) {
+		if flags.checkpointAfter = never; !strings.EqualFold(text, "never") {
+			flags.checkpointAfter, err = options.ParseDuration(text)
 		}
+		return err
+	})
+}
+
+func addShardFlag(cmd *cobra.Command, shard *imaging.Shard) {
+	cmd.Flags().Func("shard", "do only share `i/n` of the inputs of --each, a cube's planes or the samples, for visage merge", func(text string) (err error) {
+		*shard, err = imaging.ParseShard(text)
+		return err
+	})
+}
+
+func runImage(cmd *cobra.Command, inputs []string, flags imageFlags) error {
+	j, err := readJob(cmd, inputs, flags)
+	if err != nil {
+		return err
 	}
-	note(c.Flagged, "flagged")
-	note(c.NotFinite, "not finite")
-	note(c.Autocorrelations, "autocorrelations")
-	if len(dropped) == 0 {
-		return fmt.Sprint(c.Usable, " visibilities")
-	}
-	return fmt.Sprintf("%d visibilities (dropped: %s)", c.Usable, strings.Join(dropped, ", "))
+	return j.start(cmd, flags.shard)
 }

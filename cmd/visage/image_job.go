@@ -4,54 +4,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/visage/visage/imaging"
-	"github.com/visage/visage/internal/options"
 	"github.com/visage/visage/internal/slurm"
-	"github.com/visage/visage/uvdata"
 )
-
-const (
-	defaultCheckpointAfter = 30 * time.Second
-	never                  = time.Duration(1<<63 - 1)
-)
-
-// imageFlags are the flags of image and submit that are not settings.
-type imageFlags struct {
-	selection       uvdata.Selection
-	each            bool
-	checkpointAfter time.Duration
-	shard           imaging.Shard
-}
 
 // imageJob is what image, submit and merge work on.
 type imageJob struct {
 	imaging.Order
 	prefix          string
 	checkpointAfter time.Duration
-}
-
-func addJobFlags(cmd *cobra.Command, flags *imageFlags) {
-	cmd.Flags().BoolVar(&flags.each, "each", false, "image each input alone, into PREFIX/NAME/, and list the results in PREFIX-survey.json")
-	flags.checkpointAfter = defaultCheckpointAfter
-	help := fmt.Sprintf("`time` from which a run keeps its work in PREFIX-parts/, to resume from, or never (default %v)", defaultCheckpointAfter)
-	cmd.Flags().Func("checkpoint-after", help, func(text string) (err error) {
-		if flags.checkpointAfter = never; !strings.EqualFold(text, "never") {
-			flags.checkpointAfter, err = options.ParseDuration(text)
-		}
-		return err
-	})
-}
-
-func addShardFlag(cmd *cobra.Command, shard *imaging.Shard) {
-	cmd.Flags().Func("shard", "do only share `i/n` of the inputs of --each, a cube's planes or the samples, for visage merge", func(text string) (err error) {
-		*shard, err = imaging.ParseShard(text)
-		return err
-	})
 }
 
 // readJob gathers a job from the command line, and checks that its outputs can be written.
@@ -69,8 +35,14 @@ func readJob(cmd *cobra.Command, inputs []string, flags imageFlags) (j imageJob,
 	return j, j.checkOutputs(cmd)
 }
 
+// reads lists the files that the job reads.
+func (j imageJob) reads() []string {
+	named := slices.DeleteFunc([]string{j.Settings.Mask, j.Settings.Region, j.Settings.Prior}, func(path string) bool { return path == "" })
+	return append(named, j.Inputs...)
+}
+
 func (j imageJob) checkOutputs(cmd *cobra.Command) error {
-	inputs := append([]string{j.Settings.Mask, j.Settings.Region, j.Settings.Prior}, j.Inputs...)
+	inputs := j.reads()
 	if !j.Each {
 		written, stale := imaging.ProductPaths(j.prefix, j.Settings)
 		return checkOutputs(cmd, append(written, stale...), inputs)
@@ -81,14 +53,6 @@ func (j imageJob) checkOutputs(cmd *cobra.Command) error {
 		}
 	}
 	return checkOutputs(cmd, []string{imaging.SurveyPath(j.prefix)}, inputs)
-}
-
-func runImage(cmd *cobra.Command, inputs []string, flags imageFlags) error {
-	j, err := readJob(cmd, inputs, flags)
-	if err != nil {
-		return err
-	}
-	return j.start(cmd, flags.shard)
 }
 
 // start runs the job, or a shard of it, from wherever an earlier run stopped.
@@ -128,27 +92,15 @@ func (j imageJob) finish(cmd *cobra.Command, parts *imaging.Parts) (err error) {
 	switch {
 	case j.Each:
 		err = j.survey(cmd, parts)
-	case j.Settings.IsCube() && j.checkpointAfter == never && !parts.Worthwhile():
-		err = runCube(cmd, j.Inputs, j.Selection, j.Settings, j.prefix)
 	case j.Settings.IsCube():
 		err = j.cube(cmd, parts)
 	default:
-		err = imageOnce(cmd, j.Inputs, j.Selection, j.Settings.With(parts), j.prefix)
+		err = j.single(cmd, parts)
 	}
 	if err != nil {
 		return err
 	}
 	return parts.Remove()
-}
-
-func (j imageJob) cube(cmd *cobra.Command, parts *imaging.Parts) error {
-	progress, finish := newProgress(cmd)
-	defer finish()
-	cube, folder, err := parts.Cube(cmd.Context(), progress)
-	if err != nil {
-		return err
-	}
-	return writeCube(cmd, cube, folder, j.prefix, progress, finish)
 }
 
 func (j imageJob) survey(cmd *cobra.Command, parts *imaging.Parts) error {

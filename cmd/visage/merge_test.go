@@ -1,80 +1,14 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/visage/visage/fits"
 )
-
-// awkward is a file name that a shell, or Slurm's patterns, would change.
-const awkward = `it's "m87" $HOME; %a`
-
-var (
-	smallGrid    = strings.Fields("--size=32 --cell=8arcsec --taper=24arcsec -q")
-	smallSamples = slices.Concat(smallGrid, strings.Fields("--samples=4 --steps=3 --device=cpu"))
-)
-
-func succeed(t *testing.T, errs ...error) {
-	t.Helper()
-	if err := errors.Join(errs...); err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantFailure(t *testing.T, err error, text string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), text) {
-		t.Errorf("got %v, want an error with %q", err, text)
-	}
-}
-
-// inFolderWithGalaxy moves the test to a new folder that holds the galaxy under each name.
-func inFolderWithGalaxy(t *testing.T, names ...string) {
-	data, err := os.ReadFile("../../testdata/galaxy.uvfits")
-	t.Chdir(t.TempDir())
-	for _, name := range names {
-		succeed(t, err, os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, data, 0o600))
-	}
-}
-
-func imageArgs(input, prefix string, flags []string, more ...string) []string {
-	return slices.Concat([]string{"image", input, "-o", prefix}, flags, more)
-}
-
-// wantSameImages compares all the FITS products of two prefixes, to rounding.
-func wantSameImages(t *testing.T, want, got string) {
-	t.Helper()
-	paths, _ := filepath.Glob(want + "-*.fits")
-	if len(paths) < 5 {
-		t.Fatalf("%s has only %v", want, paths)
-	}
-	for _, path := range paths {
-		a, errA := fits.ReadImage(path)
-		b, errB := fits.ReadImage(got + strings.TrimPrefix(path, want))
-		if succeed(t, errA, errB); len(a.Planes) != len(b.Planes) || a.Beam != b.Beam || a.Planes[0].Grid != b.Planes[0].Grid {
-			t.Fatalf("%s has another shape or beam under %s", path, got)
-		}
-		for k, plane := range a.Planes {
-			tolerance := 1e-3 * plane.Peak()
-			for i, v := range plane.Pix {
-				if w := b.Planes[k].Pix[i]; math.Abs(float64(v-w)) > tolerance || math.IsNaN(float64(v)) != math.IsNaN(float64(w)) {
-					t.Fatalf("%s: pixel %d of plane %d is %g, but %g under %s", path, i, k, v, w, got)
-				}
-			}
-		}
-	}
-	if _, err := os.Stat(got + "-parts"); err == nil {
-		t.Errorf("%s-parts is still there", got)
-	}
-}
 
 func onlyMatch(t *testing.T, pattern string) string {
 	t.Helper()
@@ -157,27 +91,6 @@ func TestSurveyGoesPastABadInputAndRepeatsNothing(t *testing.T) {
 			t.Errorf("entry %d is %+v, want %s", i, got, name)
 		}
 		wantSameImages(t, "alone", filepath.Join("out/s", name, name))
-	}
-}
-
-func TestEveryCommandHasAnExampleAndShellsComplete(t *testing.T) {
-	for _, cmd := range newRootCommand().Commands() {
-		if cmd.Example == "" && !cmd.HasSubCommands() {
-			t.Errorf("%s has no example", cmd.Name())
-		}
-	}
-	for args, want := range map[string]string{
-		"--version": "visage version ", "completion bash": "__start_visage", "__complete me": "merge\t",
-		"__complete submit --method mu": "multiscale\n", "__complete image --preset eh": "eht-2017",
-	} {
-		var out bytes.Buffer
-		root := newRootCommand()
-		root.SetOut(&out)
-		root.SetErr(&out)
-		root.SetArgs(strings.Fields(args))
-		if err := root.Execute(); err != nil || !strings.Contains(out.String(), want) {
-			t.Errorf("%s: %v\n%.200s", args, err, &out)
-		}
 	}
 }
 

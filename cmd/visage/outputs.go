@@ -26,6 +26,18 @@ func outputFlag(cmd *cobra.Command) (string, error) {
 	return output, nil
 }
 
+// prefixFlag is outputFlag for a command that adds the ends of the names.
+func prefixFlag(cmd *cobra.Command) (string, error) {
+	prefix, err := outputFlag(cmd)
+	if err != nil {
+		return "", err
+	}
+	if base := filepath.Base(prefix); os.IsPathSeparator(prefix[len(prefix)-1]) || base == "." || base == ".." {
+		return "", fmt.Errorf("-o %s names only a folder: add the start of the files' names, as in %s", prefix, filepath.Join(prefix, "m87"))
+	}
+	return prefix, nil
+}
+
 func overwriteFlag(cmd *cobra.Command) bool {
 	overwrite, _ := cmd.Flags().GetBool("overwrite")
 	return overwrite

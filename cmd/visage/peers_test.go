@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"math"
 	"path/filepath"
 	"strings"
@@ -14,14 +13,6 @@ import (
 	"github.com/visage/visage/internal/testenv"
 	"github.com/visage/visage/uvdata"
 )
-
-func execute(t *testing.T, args ...string) error {
-	root := newRootCommand()
-	root.SetArgs(args)
-	root.SetOut(io.Discard)
-	root.SetErr(io.Discard)
-	return root.ExecuteContext(t.Context())
-}
 
 func TestAstropyReadsWhatConvertAndPredictWrite(t *testing.T) {
 	python, tools, folder := testenv.Python(t, "astropy, casacore"), testenv.Shared(t, "tools"), t.TempDir()

@@ -2,9 +2,11 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/visage/visage/primarybeam"
 	"github.com/visage/visage/sky"
@@ -57,4 +59,35 @@ func addMosaicFlags(cmd *cobra.Command, selection *uvdata.Selection) {
 		selection.PrimaryBeam, err = primarybeam.Parse(text)
 		return err
 	})
+}
+
+// addLineFlags adds the flags that subtract a continuum, and change the frame of rest, as the visibilities are read.
+func addLineFlags(cmd *cobra.Command, selection *uvdata.Selection) {
+	frames, continuum := []string{"auto", "lsrk", "barycent", "geocentr", "topocent"}, &selection.Continuum
+	cmd.Flags().Func("spectral-frame", "`frame` of rest: "+strings.Join(frames, ", ")+" (default auto: the file's, but lsrk for velocities from topocentric data)", func(text string) error {
+		text = strings.ToLower(strings.TrimSpace(text))
+		i := slices.IndexFunc(frames, func(frame string) bool {
+			return len(text) >= 3 && (strings.HasPrefix(frame, text) || strings.HasPrefix(text, frame))
+		})
+		if i < 0 {
+			return fmt.Errorf("%q is not one of %s", text, strings.Join(frames, ", "))
+		}
+		selection.Frame = strings.ToUpper(strings.TrimPrefix(frames[i], "auto"))
+		return nil
+	})
+	_ = cmd.RegisterFlagCompletionFunc("spectral-frame", cobra.FixedCompletions(frames, cobra.ShellCompDirectiveNoFileComp))
+	cmd.Flags().StringVar(&continuum.Channels, "continuum-channels", "", "subtract a continuum that is fitted to these line-free channels of each window, such as 2-15,48-61")
+	cmd.Flags().IntVar(&continuum.Order, "continuum-order", 1, "order of that polynomial in frequency")
+	cmd.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if name == "pol" { // as WSClean calls it
+			return "stokes"
+		}
+		return pflag.NormalizedName(name)
+	})
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("continuum-order") && continuum.Channels == "" {
+			return usageError(cmd, "--continuum-order needs --continuum-channels")
+		}
+		return nil
+	}
 }

@@ -75,8 +75,8 @@ func runSubmit(cmd *cobra.Command, inputs []string, flags submitFlags) error {
 	if err != nil {
 		return err
 	}
-	for _, path := range append([]string{j.Settings.Mask, j.Settings.Region, j.Settings.Prior}, inputs...) { // now, and not after a night in the queue
-		if _, err := os.Stat(path); err != nil && path != "" {
+	for _, path := range j.reads() { // now, and not after a night in the queue
+		if _, err := os.Stat(path); err != nil {
 			return err
 		}
 	}

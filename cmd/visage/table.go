@@ -3,9 +3,12 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/spf13/cobra"
 
 	"github.com/visage/visage/imaging"
 	"github.com/visage/visage/sky"
@@ -76,4 +79,46 @@ func (t table) methods(reconstructions []*imaging.Reconstruction) {
 	line("Iterations", func(m *imaging.Reconstruction) any { return m.Iterations })
 	line("Ended", func(m *imaging.Reconstruction) any { return m.Stop })
 	line("Time", func(m *imaging.Reconstruction) any { return fmt.Sprintf("%.2f s", m.Elapsed.Seconds()) })
+}
+
+func describeWeights(s imaging.Settings) string {
+	text := s.Weight
+	if s.Weight == "briggs" {
+		text = fmt.Sprintf("Briggs, robust %g", s.Robust)
+	}
+	if s.Taper.Major > 0 {
+		text += ", tapered to " + s.Taper.String()
+	}
+	return text
+}
+
+func describeCounts(c uvdata.Counts) string {
+	var dropped []string
+	note := func(count int, what string) {
+		if count > 0 {
+			dropped = append(dropped, fmt.Sprint(count, " ", what))
+		}
+	}
+	note(c.Flagged, "flagged")
+	note(c.NotFinite, "not finite")
+	note(c.Autocorrelations, "autocorrelations")
+	if len(dropped) == 0 {
+		return fmt.Sprint(c.Usable, " visibilities")
+	}
+	return fmt.Sprintf("%d visibilities (dropped: %s)", c.Usable, strings.Join(dropped, ", "))
+}
+
+func printWarnings(cmd *cobra.Command, warnings []string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
+	}
+}
+
+// wrote names the products to look at first.
+func (t table) wrote(prefix string, written []string) {
+	image := prefix + "-image.fits"
+	if !slices.Contains(written, image) {
+		image = prefix + "-dirty.fits"
+	}
+	t.row(fmt.Sprintf("Wrote %s-preview.png, %s and %d more files.", prefix, image, len(written)-2))
 }

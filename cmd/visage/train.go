@@ -12,13 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/visage/visage/diffusion"
 	"github.com/visage/visage/diffusion/train"
-	"github.com/visage/visage/fits"
 	"github.com/visage/visage/imaging"
 	"github.com/visage/visage/internal/atomicfile"
 	"github.com/visage/visage/internal/options"
-	"github.com/visage/visage/sky"
 )
 
 func init() { register(newTrainCommand) }
@@ -34,31 +31,6 @@ type trainFlags struct {
 	resume       bool
 	interval     time.Duration
 	target       targetFlags
-}
-
-// hardware is the part of imaging.Settings that training shares.
-type hardware struct {
-	Device    string `mapstructure:"device" oneof:"auto cpu cuda"`
-	Libraries string `mapstructure:"cuda-libraries" zero:"auto"`
-}
-
-func (hardware) Validate() error { return nil }
-
-func hardwareOf(config imaging.Config, preset string) (hardware, error) {
-	s, err := config.Settings(preset)
-	return hardware{s.Device, s.CUDALibraries}, err
-}
-
-func addHardwareFlags(cmd *cobra.Command) {
-	addOptionFlags(cmd, new(imaging.DefaultSettings()), "device", "cuda-libraries")
-}
-
-func openHardware(cmd *cobra.Command) (diffusion.Device, error) {
-	where, err := resolve(cmd, hardwareOf)
-	if err != nil {
-		return nil, err
-	}
-	return diffusion.OpenDevice(where.Device, where.Libraries)
 }
 
 func newTrainCommand() *cobra.Command {
@@ -192,17 +164,4 @@ func runTrain(cmd *cobra.Command, inputs []string, flags trainFlags) error {
 		return err
 	}
 	return nil
-}
-
-// readPlanes returns the planes of total intensity in FITS images and cubes.
-func readPlanes(paths []string) ([]*sky.Image, error) {
-	var planes []*sky.Image
-	for _, path := range paths {
-		cube, err := fits.ReadImage(path)
-		if err != nil {
-			return nil, err
-		}
-		planes = append(planes, cube.StokesI()...)
-	}
-	return planes, nil
 }
