@@ -82,6 +82,15 @@ func (f facts) frequency() float64 {
 	return f["frequency"].number(hertz)
 }
 
+// disputesFrequency reports whether two sets of facts differ in the frequency, or in the wavelength.
+func (f facts) disputesFrequency(other facts) bool {
+	differ := func(name string, units map[string]float64) bool {
+		a, b := f[name].number(units), other[name].number(units)
+		return a > 0 && b > 0 && math.Abs(a/b-1) > 1e-3
+	}
+	return differ("frequency", hertz) || differ("wavelength", metres)
+}
+
 // parseSite reads a line of eht-imaging's list of stations: a name, then x, y and z in metres.
 func parseSite(line string) (station uvdata.Station, ok bool) {
 	cells := strings.Fields(strings.TrimLeft(line, padding))

@@ -157,6 +157,17 @@ func TestWhatTheTableSaysStands(t *testing.T) {
 	}
 }
 
+func TestAFrequencyMayBeRepeatedOrOverruled(t *testing.T) {
+	for _, text := range []string{
+		"# FREQ: 230GHz\n# frequency = 2.3e11 Hz\n" + clean,
+		"# FREQ: 100GHz\n# FREQ: 345GHz\nu[m] v[m] re im freq[GHz]\n1 2 3 4 230\n",
+	} {
+		if got := mustLoad(t, text, uvdata.Options{}).Bands[0].Freq[0]; got != 230e9 {
+			t.Errorf("%q is at %g Hz", text, got)
+		}
+	}
+}
+
 func TestFramesAsPeopleStateThem(t *testing.T) {
 	const position = "# RA: 10 deg\n# DEC: 20 deg\n"
 	for comments, want := range map[string]string{
@@ -225,10 +236,11 @@ func TestBadTablesGetClearErrors(t *testing.T) {
 		"joined in new order": {
 			"# u[m] v[m] re im wt\n" + rows + "# v[m] u[m] re im wt\n" + rows, uvtable.ErrMalformed, "line 4 names the columns anew",
 		},
-		"odd equinox":  {"# RA: 10 deg\n# DEC: 10 deg\n# EQUINOX: of date\n" + clean, uvtable.ErrMalformed, "equinox"},
-		"off the sky":  {"# RA: 10 deg\n# DEC: 100 deg\n" + clean, uvtable.ErrMalformed, "no position"},
-		"endless line": {clean + strings.Repeat("1", 2<<20), uvtable.ErrMalformed, "longer than"},
-		"cut gzip":     {zipped[:len(zipped)-6], nil, "cut short"},
+		"two frequencies": {"# FREQ: 230GHz\n# FREQ: 345GHz\n" + clean, uvtable.ErrMalformed, "several frequencies"},
+		"odd equinox":     {"# RA: 10 deg\n# DEC: 10 deg\n# EQUINOX: of date\n" + clean, uvtable.ErrMalformed, "equinox"},
+		"off the sky":     {"# RA: 10 deg\n# DEC: 100 deg\n" + clean, uvtable.ErrMalformed, "no position"},
+		"endless line":    {clean + strings.Repeat("1", 2<<20), uvtable.ErrMalformed, "longer than"},
+		"cut gzip":        {zipped[:len(zipped)-6], nil, "cut short"},
 	} {
 		_, err := load(t, c.text, told)
 		if err == nil || c.want != nil && !errors.Is(err, c.want) || !strings.Contains(err.Error(), c.says) {

@@ -28,6 +28,7 @@ type schema struct {
 	names     []name
 	header    string // the line that gave the names, if any
 	facts     facts
+	disputed  bool // whether the comments give two frequencies
 	sites     map[string][3]float64
 
 	shared        byRole   // the columns that are not a product's
@@ -52,7 +53,9 @@ func (h *head) schema(options uvdata.Options) (s *schema, err error) {
 		s.note("it has no header row, so its columns are read as u, v, Re, Im and weight")
 	}
 	for _, line := range h.lines {
-		maps.Copy(s.facts, parseFacts(line))
+		stated := parseFacts(line)
+		s.disputed = s.disputed || s.facts.disputesFrequency(stated)
+		maps.Copy(s.facts, stated)
 		if site, ok := parseSite(line); ok {
 			s.sites[site.Name] = site.Position
 		}
@@ -182,6 +185,8 @@ func (s *schema) scaleCoordinates(options uvdata.Options) error {
 		if own.scale = map[role]map[string]float64{frequency: hertz, wavelength: metres}[own.role][own.unit]; own.scale == 0 {
 			return fmt.Errorf("%w the unit of column %q; name it like frequency[Hz] or wavelength[m]", ErrUnstated, own.text)
 		}
+	case s.disputed:
+		return fmt.Errorf("%w: its comments give several frequencies; keep one, or add a column frequency[Hz]", ErrMalformed)
 	case !(s.frequency > 0):
 		missing, flags = append(missing, "its frequency"), append(flags, "--frequency, such as 230GHz")
 	}
