@@ -13,7 +13,7 @@ const (
 	brightCore, sharpCore = 200, 1.7
 	// Its slack is coreSlack times its peak beside it, and falls as this power
 	// of the distance, out to slackReach pixels.
-	coreSlack, slackFall, slackReach = 0.04, 2, 32
+	coreSlack, slackFall, slackReach = 0.04, 3, 32
 )
 
 // coreSlackOf returns the slack, in Jy/pixel, around a model's bright,
