@@ -9,6 +9,7 @@ import (
 	"github.com/visage/visage/diffusion/unet"
 	"github.com/visage/visage/internal/device"
 	"github.com/visage/visage/internal/fft"
+	"github.com/visage/visage/internal/ints"
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/sky"
 )
@@ -28,9 +29,8 @@ type canvas struct {
 
 // newCanvas returns a canvas that must be freed even if its Err is set.
 func newCanvas(d Device, a unet.Architecture, p problem, batch int) *canvas {
-	roundUp := func(n int) int { return (n + a.Multiple() - 1) / a.Multiple() * a.Multiple() }
 	c := &canvas{Arena: device.Arena{Device: d}, problem: p}
-	c.shape = device.Shape{Batch: batch, Height: roundUp(p.grid.Height), Width: roundUp(p.grid.Width)}
+	c.shape = device.Shape{Batch: batch, Height: ints.RoundUp(p.grid.Height, a.Multiple()), Width: ints.RoundUp(p.grid.Width, a.Multiple())}
 	c.origin, c.keys = c.From(c.inNoiseUnits(p.start)), c.Floats(2*batch)
 	c.host = slices.Repeat(c.indicator(p.support), batch)
 	c.inside = c.From(c.host)

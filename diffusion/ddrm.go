@@ -7,6 +7,7 @@ import (
 
 	"github.com/visage/visage/diffusion/unet"
 	"github.com/visage/visage/internal/device"
+	"github.com/visage/visage/internal/ints"
 	"github.com/visage/visage/sky"
 )
 
@@ -78,7 +79,7 @@ func (s Sampler) Sample(ctx context.Context, data Data, n int, yield func(*sky.I
 	defer c.Free()
 
 	batch := c.shape.Batch
-	total := (n + batch - 1) / batch * s.Steps
+	total := ints.CeilDiv(n, batch) * s.Steps
 	for first := 0; first < n; first += batch {
 		report := func(step int) { s.Progress.Report("sampling", first/batch*s.Steps+step, total) }
 		samples, err := c.run(ctx, levels, s.Seed, s.First+first, report)

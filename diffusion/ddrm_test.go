@@ -159,3 +159,11 @@ func ExampleSampler_Sample() {
 	// peak 1.0, truly 1.0
 	// <nil>
 }
+
+func TestIncompleteDataAreRefused(t *testing.T) {
+	for _, data := range []Data{&Gridded{}, &Visibilities{}} {
+		if err := builtInSampler(4).Sample(t.Context(), data, 1, nil); err == nil {
+			t.Errorf("an empty %T is sampled", data)
+		}
+	}
+}

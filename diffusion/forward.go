@@ -1,9 +1,3 @@
-// Package diffusion samples images from a diffusion prior, given data.
-//
-// The prior is a denoiser D(x, σ): the mean of the clean image behind
-// x = x₀ + σε. Sample walks σ down, and at each level pulls the denoiser's
-// estimate towards the data, as DDRM does (Kawar et al. 2022). The package
-// sees images and an operator, never a visibility.
 package diffusion
 
 import (

@@ -32,6 +32,9 @@ type Gridded struct {
 const noiseFloor = 3e-5
 
 func (g *Gridded) problem() (problem, error) {
+	if g.Image == nil || g.Mask == nil {
+		return problem{}, errors.New("the data need an image and a mask")
+	}
 	grid := g.Image.Grid
 	switch {
 	case g.Mask.Width != grid.Width || g.Mask.Height != grid.Height:

@@ -20,6 +20,9 @@ const (
 // Levels returns n ≥ 2 noise levels that fall from first to last. For Cosine,
 // first is the unit of the forward process's σ.
 func (s Schedule) Levels(first, last float64, n int) ([]float64, error) {
+	if n < 2 {
+		return nil, fmt.Errorf("a schedule cannot have %d levels; ask for 2 or more", n)
+	}
 	levels := make([]float64, n)
 	for i := range levels {
 		share := float64(i) / float64(n-1)

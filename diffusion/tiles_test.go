@@ -10,6 +10,7 @@ import (
 
 	"github.com/visage/visage/diffusion/unet"
 	"github.com/visage/visage/internal/device/cpu"
+	_ "github.com/visage/visage/internal/testenv" // seeds the property tests
 	"github.com/visage/visage/sky"
 )
 

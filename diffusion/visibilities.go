@@ -42,6 +42,9 @@ type Visibilities struct {
 }
 
 func (v *Visibilities) problem() (problem, error) {
+	if v.Start == nil || v.Residual == nil || v.PSF == nil {
+		return problem{}, errors.New("the data need a PSF, a start and its residual")
+	}
 	grid := v.Start.Grid
 	elsewhere := func(image *sky.Image) bool { return image != nil && image.Grid != grid }
 	switch {

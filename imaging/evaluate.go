@@ -1,6 +1,7 @@
 package imaging
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,9 +52,11 @@ func DefaultExperiment() Experiment {
 	}
 }
 
-// PresetExperiment returns an experiment whose sampler runs as Run would with
-// these settings, at dirty peaks of 3000, 300 and 30 times the noise.
+// PresetExperiment returns an experiment whose sampler starts from CLEAN as Run's
+// does, at dirty peaks of 3000, 300 and 30 times the noise. The data are imaged
+// as they are simulated, with no averaging, noise floor or automatic mask.
 func PresetExperiment(simulation Simulation, s Settings) Experiment {
+	s.AverageTime, s.NoiseFloor, s.CompactFlux = 0, 0, 0
 	e := DefaultExperiment()
 	e.Simulation, e.Settings, e.Noise = simulation, s, []float64{1. / 3000, 1. / 300, 1. / 30}
 	e.Steps, e.Schedules, e.Told, e.Samples = []int{s.Steps}, []string{s.Schedule}, []string{toldEstimated}, s.Samples
@@ -82,6 +85,7 @@ func (e Experiment) Validate() error {
 		{e.Weights == nil || among(e.Weights, "natural", "uniform", "briggs"), "weight must be among natural, uniform, briggs"},
 		{e.Samples >= fewestSamples && e.Samples <= maxSamples, fmt.Sprintf("samples must be from %d to %d", fewestSamples, maxSamples)},
 		{e.Eta >= 0 && e.Eta <= 1, "eta must be from 0 to 1"},
+		{!e.Settings.Selfcal, "simulated data need no calibration: leave out selfcal"},
 		{e.Every >= 1, "every must be 1 or more"},
 		{e.Size == 0 || e.Size >= MinSize && e.Size <= MaxSize, fmt.Sprintf("size must be from %d to %d", MinSize, MaxSize)},
 		{!masked || e.Weights == nil, "a uv mask measures each mode once, so all weights are alike: leave out weight, or use a preset"},
@@ -93,7 +97,7 @@ func (e Experiment) Validate() error {
 			return errors.New(rule.text)
 		}
 	}
-	return e.Settings.Validate()
+	return cmp.Or(e.Settings.Validate(), e.Settings.checkPlain())
 }
 
 // Trial is one method under one set of conditions: a row of the results.

@@ -18,7 +18,7 @@ const (
 	noNoise = 1e-4
 )
 
-// arrayInstrument observes skies with an array, and images them as Run does.
+// arrayInstrument observes skies with an array, and images them with the jobs that Run uses.
 type arrayInstrument struct{ Experiment }
 
 func (a arrayInstrument) observe(ctx context.Context, truth *sky.Image, number int, noise float64) (observation, error) {

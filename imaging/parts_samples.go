@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"path"
+	"slices"
 	"sync"
 
 	"github.com/visage/visage/sky"
@@ -30,7 +33,7 @@ func (p *Parts) holdsSamples() bool {
 // stored. A shard draws its share of those, and returns ErrShardDone.
 func (j *job) drawMissing(ctx context.Context, weights []float32, draw drawFunc) (posterior, error) {
 	d := &drawing{job: j, draw: draw, network: sync.OnceValue(func() string { return digest(weights) })}
-	d.samples = make([]*sky.Image, j.settings.Samples)
+	d.samples, d.drawnBy = make([]*sky.Image, j.settings.Samples), map[string]string{}
 	missing, err := d.recallAll()
 	if err != nil {
 		return posterior{}, err
@@ -59,18 +62,18 @@ type drawing struct {
 	job     *job
 	draw    drawFunc
 	network func() string
-	hasMean bool // it is known, though it may be nil
+	drawnBy map[string]string // the network of each stored image, by its name
+	hasMean bool              // it is known, though it may be nil
 }
 
-func (d *drawing) recall(name string) (image *sky.Image, found bool, err error) {
+// recall returns a stored image, or nil, and notes its network.
+func (d *drawing) recall(name string) (*sky.Image, error) {
 	s, err := d.job.recall(name)
 	if s == nil {
-		return nil, false, err
+		return nil, err
 	}
-	if s.Network != d.network() {
-		return nil, false, fmt.Errorf("the samples in %s are of another prior: use the visage that drew them, or remove that folder to start again", d.job.keeper.Path())
-	}
-	return s.Image, true, nil
+	d.drawnBy[name] = s.Network
+	return s.Image, nil
 }
 
 func (d *drawing) keep(name string, image *sky.Image) error {
@@ -83,22 +86,49 @@ func (d *drawing) keep(name string, image *sky.Image) error {
 // recallAll takes up what is stored, and returns the numbers of the samples left to draw.
 func (d *drawing) recallAll() (missing []int, err error) {
 	k := cmp.Or(d.job.keeper, &keeper{Parts: &Parts{}})
+	var own []int
 	for number := range d.samples {
-		if !k.shard.holds(number, len(d.samples)) {
-			continue
-		}
-		var found bool
-		if d.samples[number], found, err = d.recall(sampleName(number)); err != nil {
-			return nil, err
-		} else if !found {
-			missing = append(missing, number)
+		if k.shard.holds(number, len(d.samples)) {
+			own = append(own, number)
+			if d.samples[number], err = d.recall(sampleName(number)); err != nil {
+				return nil, err
+			}
 		}
 	}
-	if k.merging && missing != nil { // they were there, but damaged
+	if d.mean, err = d.recall(meanName); err != nil {
+		return nil, err
+	}
+	if err := d.dropStale(len(own) + 1); err != nil {
+		return nil, err
+	}
+	missing, d.hasMean = slices.DeleteFunc(own, func(n int) bool { return d.drawnBy[sampleName(n)] != "" }), d.drawnBy[meanName] != ""
+	if k.merging && len(missing) > 0 { // they were there, but damaged
 		return nil, cmp.Or(k.checkComplete(""), fmt.Errorf("%s changed during the merge: run that again", k.Path()))
 	}
-	d.mean, d.hasMean, err = d.recall(meanName)
-	return missing, err
+	return missing, nil
+}
+
+// dropStale deletes the images of another release's network, unless it made all
+// that are wanted: a posterior is of one network.
+func (d *drawing) dropStale(wanted int) error {
+	networks := slices.Compact(slices.Sorted(maps.Values(d.drawnBy)))
+	if len(d.drawnBy) == wanted && len(networks) == 1 || !slices.ContainsFunc(networks, func(n string) bool { return n != d.network() }) {
+		return nil
+	}
+	k := d.job.keeper
+	if k.merging {
+		return fmt.Errorf("the samples in %s are of two networks: run the job without --shard, which draws the older ones again", k.Path())
+	}
+	d.job.warn("some stored samples are of another release's network, and are drawn again")
+	for name, network := range d.drawnBy {
+		if network != d.network() {
+			delete(d.drawnBy, name)
+			if err := k.folder.Delete(path.Join(k.scope, name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (d *drawing) drawRun(ctx context.Context, first, n int) error {

@@ -186,8 +186,20 @@ func TestResumedSamplerDrawsOnlyWhatIsMissing(t *testing.T) {
 			}
 		}
 	}
-	if _, _, err := k.draw(2, 0); err == nil || !strings.Contains(err.Error(), "another prior") {
-		t.Errorf("another network gave %v", err)
+}
+
+func TestAnotherNetworksSamplesServeOnlyIfWhole(t *testing.T) {
+	k := newKeptJob(t)
+	if _, _, err := k.draw(1, 2); !errors.Is(err, errKilled) {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		network float32
+		want    []int
+	}{{2, []int{0, 1, 2, 3, 4}}, {3, nil}} {
+		if p, drawn, err := k.draw(c.network, -1); err != nil || !slices.Equal(drawn, c.want) || p.mean == nil || p.samples[4].At(3, 3) != 4 {
+			t.Errorf("network %g drew %v, want %v: %v", c.network, drawn, c.want, err)
+		}
 	}
 }
 

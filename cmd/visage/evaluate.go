@@ -22,8 +22,8 @@ func newEvaluateCommand() *cobra.Command {
 		Long: `Observe known skies through a uv mask or with an array, image them by each method,
 and score the models against the truth. Lists take commas, and each combination runs.
 
-The defaults below are a uv mask's. With a preset, the sampler runs as in visage image,
-and the noise is 1/3000, 1/300 and 1/30 of the natural dirty peak.`,
+The defaults below are a uv mask's. With a preset, the sampler starts from CLEAN as in
+visage image, and the noise is 1/3000, 1/300 and 1/30 of the natural dirty peak.`,
 		Example: `  visage evaluate galaxies.fits --uv-mask vla.fits --steps 10,50,100 --told true,none -o vla.json
   visage evaluate sky.fits --preset alma-c5 --size 256 --weight natural,uniform`,
 		RunE: runEvaluate,

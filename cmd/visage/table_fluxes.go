@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"math"
 
 	"github.com/visage/visage/imaging"
 	"github.com/visage/visage/sky"
@@ -28,7 +29,7 @@ func (t table) fluxes(f imaging.Fluxes) {
 				cells[3] = withStd(*a.Corrected, a.CorrectedStd)
 			}
 			if !a.Constrained() {
-				cells = append(cells, fmt.Sprintf("not constrained: the shortest baselines see %.0f%% of emission that fills it", 100*a.Seen))
+				cells = append(cells, fmt.Sprintf("not constrained: the shortest baselines see %.0f%% of emission that fills it", math.Floor(100*a.Seen)))
 			}
 			t.row(cells...)
 		}
@@ -39,7 +40,7 @@ func (t table) fluxes(f imaging.Fluxes) {
 	}
 	t.row(fmt.Sprintf("The data do not constrain the flux of sources wider than about %s, such as:", f.LargestScale))
 	for _, a := range f.Unconstrained[:min(mostSources, len(f.Unconstrained))] {
-		t.row(fmt.Sprintf("  %s at %s, of which the shortest baselines see %.0f%%", withStd(a.Flux, a.Std), a.Centre, 100*a.Seen))
+		t.row(fmt.Sprintf("  %s at %s, of which the shortest baselines see %.0f%%", withStd(a.Flux, a.Std), a.Centre, math.Floor(100*a.Seen)))
 	}
 	t.row()
 }

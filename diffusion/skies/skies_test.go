@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "github.com/visage/visage/internal/testenv" // seeds the property tests
 	"github.com/visage/visage/sky"
 )
 

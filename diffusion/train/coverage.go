@@ -2,6 +2,7 @@ package train
 
 import (
 	"math"
+	"math/cmplx"
 	"math/rand/v2"
 	"slices"
 
@@ -25,58 +26,53 @@ func logUniform(random *rand.Rand, lo, hi float64) float64 {
 	return lo * math.Pow(hi/lo, random.Float64())
 }
 
-// station is a position on the ground, as east + i·north, and a sensitivity.
-type station struct {
+// site is a station on the ground or a point in the uv plane, as east + i·north, with its weight.
+type site struct {
 	at     complex128
 	weight float64
 }
 
-func polar(radius, angle float64) complex128 {
-	sin, cos := math.Sincos(angle)
-	return complex(radius*cos, radius*sin)
-}
-
 // randomArray draws three arms, a cluster, or a few scattered and unequal stations.
-func randomArray(random *rand.Rand) (stations []station) {
+func randomArray(random *rand.Rand) (stations []site) {
 	switch kind := random.Float64(); {
 	case kind < 0.38:
 		power, each := 1.1+random.Float64(), 6+random.IntN(4)
 		for i := range 3 * each {
 			angle := 2*math.Pi/3*float64(i%3) + 0.02*random.NormFloat64()
-			stations = append(stations, station{polar(math.Pow(float64(1+i/3), power), angle), 1})
+			stations = append(stations, site{cmplx.Rect(math.Pow(float64(1+i/3), power), angle), 1})
 		}
 	case kind < 0.72:
 		concentration := 0.7 * random.Float64()
 		for range 12 + random.IntN(34) {
 			scale := math.Exp(concentration * random.NormFloat64())
-			stations = append(stations, station{complex(scale*random.NormFloat64(), scale*random.NormFloat64()), 1})
+			stations = append(stations, site{complex(scale*random.NormFloat64(), scale*random.NormFloat64()), 1})
 		}
 	default:
 		inequality := max(0, 2.2*random.Float64()-0.5)
 		for range 5 + random.IntN(7) {
-			stations = append(stations, station{polar(logUniform(random, 0.1, 1), 2*math.Pi*random.Float64()), math.Exp(inequality * random.NormFloat64())})
+			stations = append(stations, site{cmplx.Rect(logUniform(random, 0.1, 1), 2*math.Pi*random.Float64()), math.Exp(inequality * random.NormFloat64())})
 		}
 	}
 	return stations
 }
 
 // randomTracks returns the uv points of a random array, with their weights.
-func randomTracks(random *rand.Rand) (points []station) {
+func randomTracks(random *rand.Rand) (points []site) {
 	stations := randomArray(random)
 	span := logUniform(random, 0.08, 3) // radians of the Earth's turn
 	if len(stations) < 12 {
 		span = 0.8 + 2.2*random.Float64()
 	}
 	times, band := 3+int(60*span), 0.25*math.Pow(random.Float64(), 3)
-	squash, tilt, turn := 0.35+0.65*math.Sqrt(random.Float64()), 0.6*random.Float64(), polar(1, 2*math.Pi*random.Float64())
+	squash, tilt, turn := 0.35+0.65*math.Sqrt(random.Float64()), 0.6*random.Float64(), cmplx.Rect(1, 2*math.Pi*random.Float64())
 	for t := range times {
-		rotation := polar(1, span*(float64(t)/float64(times)-0.5))
+		rotation := cmplx.Rect(1, span*(float64(t)/float64(times)-0.5))
 		for i, a := range stations {
 			for _, b := range stations[:i] {
 				baseline := a.at - b.at
 				turned := baseline * rotation
 				uv := complex(real(turned), squash*((1-tilt)*imag(turned)+tilt*imag(baseline)))
-				points = append(points, station{uv * turn * complex(1+band*(random.Float64()-0.5), 0), a.weight * b.weight})
+				points = append(points, site{uv * turn * complex(1+band*(random.Float64()-0.5), 0), a.weight * b.weight})
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/visage/visage/diffusion/skies"
+	"github.com/visage/visage/internal/ints"
 	"github.com/visage/visage/sky"
 )
 
@@ -55,14 +56,14 @@ type Point struct {
 // validationBatches is the number of passes that one validation takes.
 func (r Recipe) validationBatches() int {
 	if r.Conditional {
-		return examinedStages * ((examinedScenes + r.Batch - 1) / r.Batch)
+		return examinedStages * ints.CeilDiv(examinedScenes, r.Batch)
 	}
-	return (validationScenes + r.Batch - 1) / r.Batch
+	return ints.CeilDiv(validationScenes, r.Batch)
 }
 
 // historyInterval is the number of steps between two points of the history.
 func (r Recipe) historyInterval() int {
-	return max((r.Steps+historyPoints-1)/historyPoints, trainingPerValidation*r.validationBatches())
+	return max(ints.CeilDiv(r.Steps, historyPoints), trainingPerValidation*r.validationBatches())
 }
 
 // Split returns the images that Run trains on, and those that it holds out,

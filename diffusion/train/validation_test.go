@@ -11,6 +11,7 @@ import (
 	"github.com/visage/visage/diffusion/skies"
 	"github.com/visage/visage/internal/device"
 	"github.com/visage/visage/internal/device/cpu"
+	_ "github.com/visage/visage/internal/testenv" // seeds the property tests
 	"github.com/visage/visage/sky"
 )
 

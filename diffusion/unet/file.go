@@ -123,7 +123,7 @@ func Decode(data []byte) (*File, error) {
 	if err == nil {
 		err = f.Validate()
 	}
-	if tie, ok := notes["coverage"]; ok && err == nil {
+	if tie, ok := notes["coverage"]; ok && f.Conditional && err == nil {
 		err = json.Unmarshal([]byte(tie), &f.Tie)
 	}
 	if err == nil {
