@@ -32,6 +32,7 @@ type problem struct {
 	// refresh, unless nil, returns the misfit at another model.
 	refresh func(ctx context.Context, model *sky.Image) (*sky.Image, error)
 	hints   hints
+	crop    crop // takes images back to the data's grid
 }
 
 // dataStep takes chains from the denoiser's estimate at one noise level to
@@ -87,7 +88,7 @@ func (s Sampler) Sample(ctx context.Context, data Data, n int, yield func(*sky.I
 			return err
 		}
 		for _, sample := range samples[:min(batch, n-first)] {
-			yield(sample)
+			yield(p.crop.pasted(sample))
 		}
 	}
 	s.Progress.Report("sampling", total, total)
@@ -98,7 +99,8 @@ func (s Sampler) problemOf(data Data, samples int) (problem, error) {
 	if s.Steps < 2 || samples < 1 {
 		return problem{}, fmt.Errorf("cannot draw %d samples in %d steps; ask for at least 1 sample and 2 steps", samples, s.Steps)
 	}
-	return data.problem()
+	p, err := data.problem()
+	return p.cropped(), err
 }
 
 // largestBatch prepares as many of n samples at once as suit the device and

@@ -77,11 +77,11 @@ func (s UCoS) Sample(ctx context.Context, data Data, n int, yield func(*sky.Imag
 		for i, sample := range samples[:min(batch, n-first)] {
 			// Each sample has its own guess at how far the mean had still to go.
 			ahead, _ := device.NormalPair(device.Key(s.Seed, s.First+first+i, 1), 0)
-			yield(sample.Plus(1, centre.loose).Plus(ahead, centre.drift))
+			yield(p.crop.pasted(sample.Plus(1, centre.loose).Plus(ahead, centre.drift)))
 		}
 	}
 	report(total)
-	return centre.mean.Plus(1, centre.loose), nil
+	return p.crop.pasted(centre.mean.Plus(1, centre.loose)), nil
 }
 
 // estimator is a conditional network at work on a canvas.
