@@ -1,7 +1,6 @@
 package imaging
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,6 +85,7 @@ func (e Experiment) Validate() error {
 		{e.Samples >= fewestSamples && e.Samples <= maxSamples, fmt.Sprintf("samples must be from %d to %d", fewestSamples, maxSamples)},
 		{e.Eta >= 0 && e.Eta <= 1, "eta must be from 0 to 1"},
 		{!e.Settings.Selfcal, "simulated data need no calibration: leave out selfcal"},
+		{!e.Settings.IsCube() && !e.Settings.dividesBand(), "a known sky is one image of Stokes I: leave out stokes and channels-out"},
 		{e.Every >= 1, "every must be 1 or more"},
 		{e.Size == 0 || e.Size >= MinSize && e.Size <= MaxSize, fmt.Sprintf("size must be from %d to %d", MinSize, MaxSize)},
 		{!masked || e.Weights == nil, "a uv mask measures each mode once, so all weights are alike: leave out weight, or use a preset"},
@@ -97,7 +97,7 @@ func (e Experiment) Validate() error {
 			return errors.New(rule.text)
 		}
 	}
-	return cmp.Or(e.Settings.Validate(), e.Settings.checkPlain())
+	return e.Settings.Validate()
 }
 
 // Trial is one method under one set of conditions: a row of the results.
