@@ -20,6 +20,7 @@ const maxConfigSize = 1 << 20
 // Config is the built-in config.yaml and, over it, a user's file if there is one.
 type Config struct {
 	builtIn, user configFile
+	path          string // of the user's
 }
 
 // Preset names a set of keys that suit one array.
@@ -56,7 +57,7 @@ func LoadConfig(path string) (Config, error) {
 	if len(text) > maxConfigSize {
 		return Config{}, fmt.Errorf("%s is over 1 MiB, too large for a config file", path)
 	}
-	config := DefaultConfig()
+	config := Config{builtIn: builtInConfig(), path: path}
 	if config.user, err = parseConfig(string(text)); err != nil {
 		return Config{}, fmt.Errorf("%s: %w", path, err)
 	}
@@ -136,8 +137,9 @@ func (c Config) apply(settings any, preset string, section func(layer) map[strin
 
 // presetName returns the full name of a preset, or "" for none.
 func (c Config) presetName(name string) (string, error) {
+	where := ""
 	if name == "" {
-		name = c.user.preset
+		name, where = c.user.preset, c.path+": "
 	}
 	if name = options.Canonical(name); name == "" || name == "none" {
 		return "", nil
@@ -153,5 +155,5 @@ func (c Config) presetName(name string) (string, error) {
 	if full, ok := aliases[name]; ok {
 		return full, nil
 	}
-	return "", fmt.Errorf("there is no preset %q: choose from %s", name, strings.Join(names, ", "))
+	return "", fmt.Errorf("%sthere is no preset %q: choose from %s", where, name, strings.Join(names, ", "))
 }

@@ -125,7 +125,7 @@ func FuzzConfig(f *testing.F) {
 		if err != nil {
 			return
 		}
-		config := Config{builtInConfig(), user}
+		config := Config{builtIn: builtInConfig(), user: user}
 		if _, err := config.Settings("none"); err != nil {
 			t.Errorf("a file that was read does not apply: %v", err)
 		}
