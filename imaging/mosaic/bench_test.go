@@ -5,6 +5,7 @@ import (
 
 	"github.com/visage/visage/gridding"
 	"github.com/visage/visage/internal/mosaictest"
+	"github.com/visage/visage/internal/testenv"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
 )
@@ -16,13 +17,13 @@ func BenchmarkMosaic(b *testing.B) {
 	for i := range 36 {
 		o.Pointings = append(o.Pointings, offset{East: 12 * float64(i%6), North: 12 * float64(i/6)})
 	}
-	data := must(uvdata.Read(b.Context(), o.Observe(), uvdata.Selection{Mosaic: true}, nil))
+	data := testenv.Must(uvdata.Read(b.Context(), o.Observe(), uvdata.Selection{Mosaic: true}, nil))
 	plan := func() *Operator {
-		return must(NewOperator(b.Context(), data, sky.Grid{Width: 1152, Height: 1152, Cell: sky.Arcsec / 10}, gridding.Weighting{Scheme: gridding.Briggs}, gridding.Options{}))
+		return testenv.Must(NewOperator(b.Context(), data, sky.Grid{Width: 1152, Height: 1152, Cell: sky.Arcsec / 10}, gridding.Weighting{Scheme: gridding.Briggs}, gridding.Options{}))
 	}
 	b.Run("plan and PSF", func(b *testing.B) {
 		for b.Loop() {
-			must(plan().DoubledPSF(b.Context()))
+			testenv.Must(plan().DoubledPSF(b.Context()))
 		}
 	})
 	operator := plan()

@@ -14,6 +14,7 @@ import (
 	"github.com/visage/visage/clean"
 	"github.com/visage/visage/gridding"
 	"github.com/visage/visage/internal/mosaictest"
+	"github.com/visage/visage/internal/testenv"
 	"github.com/visage/visage/primarybeam"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/uvdata"
@@ -21,20 +22,13 @@ import (
 
 type offset = mosaictest.Offset
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func source(east, north, jy float64) mosaictest.Source {
 	return mosaictest.Source{Offset: offset{East: east, North: north}, Jy: jy}
 }
 
 func read(t *testing.T, o mosaictest.Observation, dish primarybeam.Dish) *uvdata.Set {
 	t.Helper()
-	return must(uvdata.Read(t.Context(), o.Observe(), uvdata.Selection{Mosaic: true, PrimaryBeam: dish, Shift: o.Centre.String()}, nil))
+	return testenv.Must(uvdata.Read(t.Context(), o.Observe(), uvdata.Selection{Mosaic: true, PrimaryBeam: dish, Shift: o.Centre.String()}, nil))
 }
 
 // wide is a row of pointings near the pole, where both the turn of north and the w-term are large.
@@ -55,11 +49,11 @@ func TestDirtyImageAndResidualMatchTheDirectSum(t *testing.T) {
 			grid := sky.Grid{Width: 151, Height: 96, Cell: sky.Angle(c.cell) * sky.Arcsec}
 			o, dish := wide(c.span, 12*c.cell, source(25*c.cell, -10*c.cell, 1), source(-30*c.cell, 14*c.cell, 2))
 			samples := o.Observe().All
-			operator := must(NewOperator(t.Context(), read(t, o, dish), grid, gridding.Weighting{}, gridding.Options{}))
+			operator := testenv.Must(NewOperator(t.Context(), read(t, o, dish), grid, gridding.Weighting{}, gridding.Options{}))
 			if whole := operator.facets[0].grid == grid; whole != c.whole {
 				t.Fatalf("the first facet is %v", operator.facets[0].grid)
 			}
-			dirty, response, random := must(operator.Dirty(t.Context())), operator.Response(), rand.New(rand.NewPCG(1, 2))
+			dirty, response, random := testenv.Must(operator.Dirty(t.Context())), operator.Response(), rand.New(rand.NewPCG(1, 2))
 			var ratios []float64
 			for len(ratios) < 60 {
 				x, y := random.IntN(grid.Width), random.IntN(grid.Height)
@@ -116,14 +110,14 @@ var almaGrid = sky.Grid{Width: 120, Height: 120, Cell: 0.7 * sky.Arcsec}
 
 func TestNoiseIsFlatAndAsPredicted(t *testing.T) {
 	data := mixed(t, 1)
-	briggs := must(NewOperator(t.Context(), data, almaGrid, gridding.Weighting{Scheme: gridding.Briggs}, gridding.Options{Accuracy: 1e-2}))
-	natural := must(briggs.Reweighted(gridding.Weighting{}))
+	briggs := testenv.Must(NewOperator(t.Context(), data, almaGrid, gridding.Weighting{Scheme: gridding.Briggs}, gridding.Options{Accuracy: 1e-2}))
+	natural := testenv.Must(briggs.Reweighted(gridding.Weighting{}))
 	for name, c := range map[string]struct {
 		image *sky.Image
 		noise float64
 	}{
-		"Briggs": {must(briggs.Dirty(t.Context())), briggs.Noise()}, "natural": {must(natural.Dirty(t.Context())), natural.Noise()},
-		"drawn": {must(natural.NoiseImage(t.Context(), 3)), 1 / math.Sqrt(natural.WeightSum())},
+		"Briggs": {testenv.Must(briggs.Dirty(t.Context())), briggs.Noise()}, "natural": {testenv.Must(natural.Dirty(t.Context())), natural.Noise()},
+		"drawn": {testenv.Must(natural.NoiseImage(t.Context(), 3)), 1 / math.Sqrt(natural.WeightSum())},
 	} {
 		for _, zone := range [][2]float32{{0.05, 0.3}, {0.6, 1}} {
 			var squares, n float64
@@ -141,8 +135,8 @@ func TestNoiseIsFlatAndAsPredicted(t *testing.T) {
 
 func TestPSFIsNearerToAPointsResponseThanOnePointingsIs(t *testing.T) {
 	data := read(t, mosaictest.ALMA(source(0, 0, 1)), "")
-	operator := must(NewOperator(t.Context(), data, almaGrid, gridding.Weighting{}, gridding.Options{}))
-	dirty, psf := must(operator.Dirty(t.Context())), must(operator.PSF(t.Context()))
+	operator := testenv.Must(NewOperator(t.Context(), data, almaGrid, gridding.Weighting{}, gridding.Options{}))
+	dirty, psf := testenv.Must(operator.Dirty(t.Context())), testenv.Must(operator.PSF(t.Context()))
 	miss := func(psf *sky.Image) (squares float64) {
 		for i, response := range operator.Response().Pix {
 			if response > 0.2 {
@@ -151,7 +145,7 @@ func TestPSFIsNearerToAPointsResponseThanOnePointingsIs(t *testing.T) {
 		}
 		return math.Sqrt(squares)
 	}
-	plain := must(must(gridding.NewOperator(data.Bands, almaGrid, gridding.Weighting{}, gridding.Options{})).PSF(t.Context()))
+	plain := testenv.Must(testenv.Must(gridding.NewOperator(data.Bands, almaGrid, gridding.Weighting{}, gridding.Options{})).PSF(t.Context()))
 	if math.Abs(psf.Peak()-1) > 1e-3 || !(miss(psf) < 0.8*miss(plain)) {
 		t.Errorf("the PSF peaks at %g, and misses by %g, against %g", psf.Peak(), miss(psf), miss(plain))
 	}
@@ -161,12 +155,12 @@ func TestImagesDependOnNeitherMemoryNorCores(t *testing.T) {
 	data := mixed(t, 0.1, source(7, 14, 1))
 	scales := []float64{1, 2, 3, 4, 5, 6, 7}
 	images := func() (residual, psf *sky.Image) {
-		operator := must(NewOperator(t.Context(), data, almaGrid, gridding.Weighting{Scheme: gridding.Uniform}, gridding.Options{Accuracy: 1e-2}))
-		image, fit, err := must(operator.Reweighted(gridding.Weighting{BandScale: scales})).Residual(t.Context(), operator.Response())
+		operator := testenv.Must(NewOperator(t.Context(), data, almaGrid, gridding.Weighting{Scheme: gridding.Uniform}, gridding.Options{Accuracy: 1e-2}))
+		image, fit, err := testenv.Must(operator.Reweighted(gridding.Weighting{BandScale: scales})).Residual(t.Context(), operator.Response())
 		if err != nil || len(fit.Bands) != 7 || fit.Bands[1].Samples*3 != fit.Bands[0].Samples {
 			t.Fatal(fit, err)
 		}
-		return image, must(operator.PSF(t.Context()))
+		return image, testenv.Must(operator.PSF(t.Context()))
 	}
 	want, wantPSF := images()
 	defer func(bytes, cores int) { keptBytes = bytes; runtime.GOMAXPROCS(cores) }(keptBytes, runtime.GOMAXPROCS(5))
@@ -178,7 +172,7 @@ func TestImagesDependOnNeitherMemoryNorCores(t *testing.T) {
 }
 
 func TestRefusesAnImageOutsideTheBeamsAndUnknownDishes(t *testing.T) {
-	data := must(uvdata.Read(t.Context(), mosaictest.ALMA().Observe(), uvdata.Selection{Mosaic: true, Shift: "3arcmin,0"}, nil))
+	data := testenv.Must(uvdata.Read(t.Context(), mosaictest.ALMA().Observe(), uvdata.Selection{Mosaic: true, Shift: "3arcmin,0"}, nil))
 	if _, err := NewOperator(t.Context(), data, almaGrid, gridding.Weighting{}, gridding.Options{}); !errors.Is(err, errUnseen) {
 		t.Error(err)
 	}

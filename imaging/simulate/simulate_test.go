@@ -31,13 +31,6 @@ const (
 		W04 -1601315.874 -5041985.324 3554808.264 25 400`
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func array(table string) (a simulate.Array) {
 	if err := a.Stations.UnmarshalText([]byte(table)); err != nil {
 		panic(err)
@@ -70,7 +63,7 @@ func ExampleObserve() {
 }
 
 func TestVisibilitiesFollowTheMeasurementEquation(t *testing.T) {
-	band := must(simulate.Observe(t.Context(), point(2*sky.Arcmin), array(vla), settings())).Data.Bands[0]
+	band := testenv.Must(simulate.Observe(t.Context(), point(2*sky.Arcmin), array(vla), settings())).Data.Bands[0]
 	l, m, widest := float64(18*sky.Arcmin), float64(8*sky.Arcmin), 0.0
 	for i, vis := range band.Vis {
 		row, radians := band.Rows[i/2], 2*math.Pi*[]float64{1.375e9, 1.425e9}[i%2]/299792458
@@ -88,9 +81,9 @@ func TestVisibilitiesFollowTheMeasurementEquation(t *testing.T) {
 func TestTracksAgreeWithAstropy(t *testing.T) {
 	s := settings()
 	s.Track, s.Integration, s.ElevationLimit = 24*time.Hour, 20*time.Minute, -90*sky.Degree
-	data := must(simulate.Observe(t.Context(), point(sky.Milliarcsec), array(vlba), s)).Data
+	data := testenv.Must(simulate.Observe(t.Context(), point(sky.Milliarcsec), array(vlba), s)).Data
 	rows := data.Bands[0].Rows
-	given := must(json.Marshal(map[string]any{
+	given := testenv.Must(json.Marshal(map[string]any{
 		"RA": float64(data.Field.Centre.RA), "Dec": float64(data.Field.Centre.Dec), "Stations": data.Stations, "Rows": rows,
 	}))
 	var want [][4]float64
@@ -98,7 +91,7 @@ func TestTracksAgreeWithAstropy(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.ElevationLimit = 15 * sky.Degree
-	limited := must(simulate.Observe(t.Context(), point(sky.Milliarcsec), array(vlba), s)).Data.Bands[0].Rows
+	limited := testenv.Must(simulate.Observe(t.Context(), point(sky.Milliarcsec), array(vlba), s)).Data.Bands[0].Rows
 	for r, row := range rows {
 		// Nutation and UT1 − UTC, which are left out, turn a baseline by less than 1e-4 rad.
 		if miss := math.Hypot(math.Hypot(row.U-want[r][0], row.V-want[r][1]), row.W-want[r][2]); miss > 1e-4*math.Hypot(math.Hypot(row.U, row.V), row.W) {
@@ -113,7 +106,7 @@ func TestTracksAgreeWithAstropy(t *testing.T) {
 func TestTrackIsCentredOnTransit(t *testing.T) {
 	// On the equator, an east-west baseline of length L has u = L cos H and w = −L cos δ sin H.
 	s := settings()
-	rows := must(simulate.Observe(t.Context(), point(sky.Arcsec), array("E 6378137 500 0 1 1\nW 6378137 -500 0 1 1"), s)).Data.Bands[0].Rows
+	rows := testenv.Must(simulate.Observe(t.Context(), point(sky.Arcsec), array("E 6378137 500 0 1 1\nW 6378137 -500 0 1 1"), s)).Data.Bands[0].Rows
 	hourAngle := -175 * 2 * math.Pi / 1436.068 // minutes of a sidereal day
 	if first := rows[0]; len(rows) != 36 || math.Abs(first.U-1000*math.Cos(hourAngle)) > 1e-3 ||
 		math.Abs(first.W+1000*math.Cos(20*math.Pi/180)*math.Sin(hourAngle)) > 1e-3 {
@@ -126,7 +119,7 @@ func TestNoiseFollowsTheRadiometerEquationAndTheSeed(t *testing.T) {
 	s.Integration, s.Channels, s.Noise, s.Seed = 10*time.Second, 4, 3, 7
 	blank := point(sky.Arcsec)
 	clear(blank.Pix)
-	observe := func() *simulate.Observation { return must(simulate.Observe(t.Context(), blank, array(vla), s)) }
+	observe := func() *simulate.Observation { return testenv.Must(simulate.Observe(t.Context(), blank, array(vla), s)) }
 	band := observe().Data.Bands[0]
 	chiSquare := 0.0
 	for i, vis := range band.Vis {
@@ -155,7 +148,7 @@ func TestNoiseFollowsTheRadiometerEquationAndTheSeed(t *testing.T) {
 func TestCellAndDeclinationCanBeChosen(t *testing.T) {
 	s, unplaced := settings(), simulate.Sky{Image: point(0).Image}
 	s.CellsPerBeam = 18
-	got := must(simulate.Observe(t.Context(), unplaced, array(vla), s))
+	got := testenv.Must(simulate.Observe(t.Context(), unplaced, array(vla), s))
 	// Half a beam from its peak, in either axis, the PSF has fallen to about a half.
 	band, psf := got.Data.Bands[0], 0.0
 	for _, row := range band.Rows {
@@ -166,7 +159,7 @@ func TestCellAndDeclinationCanBeChosen(t *testing.T) {
 		t.Errorf("the PSF is %g at half the resolution, towards %v", psf, got.Data.Field.Centre)
 	}
 	s.Cell, s.Declination = sky.Arcmin, new(sky.Angle(0))
-	if got = must(simulate.Observe(t.Context(), point(sky.Arcsec), array(vla), s)); got.Truth.Cell != sky.Arcmin || got.Data.Field.Centre.Dec != 0 {
+	if got = testenv.Must(simulate.Observe(t.Context(), point(sky.Arcsec), array(vla), s)); got.Truth.Cell != sky.Arcmin || got.Data.Field.Centre.Dec != 0 {
 		t.Errorf("cell %v towards %v", got.Truth.Cell, got.Data.Field.Centre)
 	}
 }
@@ -178,7 +171,7 @@ func TestImpossibleObservationsAreRefused(t *testing.T) {
 		"one channel":     func(s *simulate.Settings, _ *simulate.Array) { s.Channels = 0 },
 		"the limit is":    func(s *simulate.Settings, _ *simulate.Array) { s.Integration = time.Nanosecond },
 		"negative":        func(s *simulate.Settings, _ *simulate.Array) { s.Noise = -1 },
-		"two stations":    func(_ *simulate.Settings, a *simulate.Array) { *a = must(a.Select([]string{"w04", "W04"})) },
+		"two stations":    func(_ *simulate.Settings, a *simulate.Array) { *a = testenv.Must(a.Select([]string{"w04", "W04"})) },
 		"Earth's surface": func(_ *simulate.Settings, a *simulate.Array) { a.Stations[1].Position = [3]float64{10, 20, 0} },
 	} {
 		s, a := settings(), array(vla)
@@ -200,7 +193,7 @@ func TestImpossibleObservationsAreRefused(t *testing.T) {
 func readSky(t *testing.T, cards ...string) (*fits.Cube, simulate.Sky, error) {
 	pixels := make([]float32, 64*64)
 	pixels[0], pixels[60*64+5] = float32(math.NaN()), 1
-	cube := must(fits.ReadImage(fitstest.Save(t, fitstest.HDU(slices.Concat(fitstest.Primary(-32, 64, 64), []string{
+	cube := testenv.Must(fits.ReadImage(fitstest.Save(t, fitstest.HDU(slices.Concat(fitstest.Primary(-32, 64, 64), []string{
 		"CTYPE1='RA---SIN'", "CRVAL1=150", "CRPIX1=33", "CDELT1=-0.001", "CTYPE2='DEC--SIN'", "CRVAL2=70", "CRPIX2=33", "CDELT2=0.001",
 	}, cards), pixels))))
 	target, err := simulate.FromFITS(cube)

@@ -12,7 +12,6 @@ import (
 // Observations take place at the epoch J2000.0, when the Earth's axis was that
 // of the catalogue frames. Its rotation angle is from IERS Conventions 2010, eq. 5.15.
 const (
-	epochMJD      = 51544.5
 	angleAtEpoch  = 2 * math.Pi * 0.7790572732640
 	radiansPerDay = 2 * math.Pi * 1.00273781191135448
 )
@@ -45,7 +44,7 @@ func track(array Array, centre sky.Direction, s *Settings) []uvdata.Row {
 		for i, a := range visible {
 			for _, b := range visible[i+1:] {
 				rows = append(rows, uvdata.Row{
-					U: a.u - b.u, V: a.v - b.v, W: a.w - b.w, Time: epochMJD + days, Station1: a.station, Station2: b.station,
+					U: a.u - b.u, V: a.v - b.v, W: a.w - b.w, Time: sky.J2000 + days, Station1: a.station, Station2: b.station,
 				})
 			}
 		}

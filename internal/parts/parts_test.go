@@ -9,14 +9,9 @@ import (
 	"strings"
 	"testing"
 	"time"
-)
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
+	"github.com/visage/visage/internal/testenv"
+)
 
 func check(tb testing.TB, errs ...error) {
 	tb.Helper()
@@ -27,11 +22,11 @@ func check(tb testing.TB, errs ...error) {
 
 func TestOnlyTheSameFactsFindTheParts(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "x-parts")
-	first := must(Open(path, Facts{"size": "64"}, nil, nil, false))
+	first := testenv.Must(Open(path, Facts{"size": "64"}, nil, nil, false))
 	if _, err := os.Stat(path); err == nil || first.Resumed() {
 		t.Fatal("opening a new job made its folder, or resumed")
 	}
-	late := must(Open(path, Facts{"size": "32"}, nil, nil, false))
+	late := testenv.Must(Open(path, Facts{"size": "32"}, nil, nil, false))
 	check(t, first.Save("a", 1), first.Save("a", 2))
 	if err := late.Save("a", 3); err == nil {
 		t.Error("another job that started meanwhile stored a part")
@@ -47,11 +42,11 @@ func TestOnlyTheSameFactsFindTheParts(t *testing.T) {
 		}
 	}
 	var value int
-	if later := must(Open(path, Facts{"size": "64", "newer": "off"}, defaults, nil, true)); !must(later.Load("a", &value)) || value != 1 {
+	if later := testenv.Must(Open(path, Facts{"size": "64", "newer": "off"}, defaults, nil, true)); !testenv.Must(later.Load("a", &value)) || value != 1 {
 		t.Errorf("a release with one more setting read %d", value)
 	}
 
-	other := must(Open(path, Facts{"size": "32"}, nil, nil, true))
+	other := testenv.Must(Open(path, Facts{"size": "32"}, nil, nil, true))
 	if other.Has("a") || !first.Has("a") {
 		t.Error("the replacing job sees the old part, or removed it before it had one")
 	}
@@ -60,7 +55,7 @@ func TestOnlyTheSameFactsFindTheParts(t *testing.T) {
 	if first.Has("a") {
 		t.Error("the replaced job's part is still there")
 	}
-	if check(t, other.Remove()); len(must(os.ReadDir(path))) != 1 {
+	if check(t, other.Remove()); len(testenv.Must(os.ReadDir(path))) != 1 {
 		t.Error("the user's file should be all that is left")
 	}
 }
@@ -80,19 +75,19 @@ func TestLaterAndForeignManifestsAreRefused(t *testing.T) {
 }
 
 func FuzzChangedPartIsNeverLoaded(f *testing.F) {
-	folder, want := must(Open(f.TempDir(), nil, nil, nil, false)), []float32{1, -2, 3e-9}
-	other := must(Open(f.TempDir(), Facts{"seed": "2"}, nil, nil, false))
+	folder, want := testenv.Must(Open(f.TempDir(), nil, nil, nil, false)), []float32{1, -2, 3e-9}
+	other := testenv.Must(Open(f.TempDir(), Facts{"seed": "2"}, nil, nil, false))
 	check(f, folder.Save("a", want), folder.Save("b", []float32{5}), other.Save("a", []float32{5}))
-	whole := must(os.ReadFile(folder.partPath("a")))
+	whole := testenv.Must(os.ReadFile(folder.partPath("a")))
 	flipped := slices.Clone(whole)
 	flipped[len(whole)-6] ^= 1
-	for _, seed := range [][]byte{whole, flipped, whole[:len(whole)-1], nil, must(os.ReadFile(folder.partPath("b"))), must(os.ReadFile(other.partPath("a")))} {
+	for _, seed := range [][]byte{whole, flipped, whole[:len(whole)-1], nil, testenv.Must(os.ReadFile(folder.partPath("b"))), testenv.Must(os.ReadFile(other.partPath("a")))} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		check(t, os.WriteFile(folder.partPath("a"), data, 0o600))
 		var got []float32
-		found := must(folder.Load("a", &got))
+		found := testenv.Must(folder.Load("a", &got))
 		if found != bytes.Equal(data, whole) || found != folder.Has("a") || found && !slices.Equal(got, want) {
 			t.Errorf("found %v: %v", found, got)
 		}
