@@ -118,7 +118,7 @@ func (j *job) vet(ctx context.Context, p *prepared) error {
 		return nil
 	}
 	if p.wandering {
-		return fmt.Errorf("%w: they change within average-time. %s", ErrIncoherent, selfcalAdvice)
+		return fmt.Errorf("%w: they change within average-time, or that is too long for a source so far out. %s", ErrIncoherent, selfcalAdvice)
 	}
 	sparse, err := j.isSparse(ctx)
 	if err != nil {
