@@ -66,6 +66,7 @@ func runSimulate(cmd *cobra.Command, input string) error {
 		return err
 	}
 	finish()
+	printWarnings(cmd, observation.Warnings())
 	return printObservation(newTable(cmd.OutOrStdout()), observation, simulation, output)
 }
 

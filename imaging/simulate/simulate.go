@@ -79,6 +79,18 @@ func Observe(ctx context.Context, target Sky, array Array, settings Settings) (*
 	return result, nil
 }
 
+// Warnings say where the sky's scale does not suit the array.
+func (o *Observation) Warnings() []string {
+	const advice = "rescale it with --cells-per-beam 5, or with --cell"
+	switch across := o.Truth.Cell * sky.Angle(max(o.Truth.Width, o.Truth.Height)); {
+	case o.Truth.Cell > o.Resolution:
+		return []string{fmt.Sprintf("the sky's cell, %s, is wider than the beam, %s, so each pixel is seen as a point of its own: %s", o.Truth.Cell, o.Resolution, advice)}
+	case across < o.Resolution:
+		return []string{fmt.Sprintf("the whole sky, %s across, lies within the beam, %s, and is seen as one point: %s", across, o.Resolution, advice)}
+	}
+	return nil
+}
+
 func pointing(centre sky.Direction, array Array, declination *sky.Angle) sky.Direction {
 	if centre == (sky.Direction{}) {
 		_, latitude := array.middle()

@@ -232,3 +232,11 @@ func TestSourceInACutoutKeepsItsPlaceAndFlux(t *testing.T) {
 		}
 	}
 }
+
+func TestASkyOfAnotherScaleThanTheBeamEarnsAWarning(t *testing.T) {
+	for cell, want := range map[sky.Angle]string{sky.Arcmin: "point of its own", sky.Arcsec: "[]", sky.Milliarcsec: "as one point"} {
+		if got := fmt.Sprint(testenv.Must(simulate.Observe(t.Context(), point(cell), array(vla), settings())).Warnings()); !strings.Contains(got, want) {
+			t.Errorf("cells of %s give %s", cell, got)
+		}
+	}
+}
