@@ -80,9 +80,7 @@ func (c *Cube) planeName(index int) string {
 	return fmt.Sprint("channel ", channel, " of Stokes ", stokes)
 }
 
-func (c *Cube) fail(err error) error {
-	return fmt.Errorf("cannot image %s: %w", strings.Join(c.Inputs, ", "), err)
-}
+func (c *Cube) fail(err error) error { return cannotImage(c.Inputs, err) }
 
 // selection is that of one Stokes parameter.
 func (c *Cube) selection(stokes uvdata.Product) uvdata.Selection {

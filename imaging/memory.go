@@ -127,11 +127,10 @@ func (s Settings) hasGPU() bool {
 // any sample is read.
 func Load(ctx context.Context, inputs []string, selection uvdata.Selection, s Settings, progress sky.Progress) (*uvdata.Set, error) {
 	d, grid := s.demand(), sky.Grid{Width: s.Size, Height: s.Size}
-	refuse := func(err error) error { return fmt.Errorf("cannot image %s: %w", strings.Join(inputs, ", "), err) }
 	selection.Memory = uvdata.Memory{Allowance: s.budget() / 3, TempDir: s.TempDir}
 	if s.Size > 0 {
 		if err := d.check(grid); err != nil {
-			return nil, refuse(err)
+			return nil, cannotImage(inputs, err)
 		}
 		selection.Memory.Allowance = max(1, s.budget()-d.images(grid.Len()))
 		selection.Memory.Window = gridding.StreamingMemory(grid.Len()) * 3 / 2 // more would save no time
@@ -141,7 +140,7 @@ func Load(ctx context.Context, inputs []string, selection uvdata.Selection, s Se
 	switch {
 	case errors.Is(err, uvdata.ErrNoRoom):
 		d.cached = true
-		return nil, refuse(cmp.Or(d.check(grid), err))
+		return nil, cannotImage(inputs, cmp.Or(d.check(grid), err))
 	case err != nil || !s.copiesData():
 		return data, err
 	}
@@ -151,7 +150,7 @@ func Load(ctx context.Context, inputs []string, selection uvdata.Selection, s Se
 	}
 	if err := d.check(grid); err != nil {
 		data.Close()
-		return nil, refuse(err)
+		return nil, cannotImage(inputs, err)
 	}
 	return data, nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -14,10 +15,7 @@ import (
 
 func init() { register(newImageCommand) }
 
-const (
-	defaultCheckpointAfter = 30 * time.Second
-	never                  = time.Duration(1<<63 - 1)
-)
+const never = time.Duration(math.MaxInt64)
 
 // imageFlags are the flags of image and submit that are not settings.
 type imageFlags struct {
@@ -55,8 +53,8 @@ func addImageFlags(cmd *cobra.Command, flags *imageFlags) {
 	addPresetFlag(cmd)
 	addOptionFlags(cmd, new(imaging.DefaultSettings()))
 	cmd.Flags().BoolVar(&flags.each, "each", false, "image each input alone, into PREFIX/NAME/, and list the results in PREFIX-survey.json")
-	flags.checkpointAfter = defaultCheckpointAfter
-	help := fmt.Sprintf("`time` from which a run keeps its work in PREFIX-parts/, to resume from, or never (default %v)", defaultCheckpointAfter)
+	flags.checkpointAfter = imaging.DefaultCheckpointAfter
+	help := fmt.Sprintf("`time` from which a run keeps its work in PREFIX-parts/, to resume from, or never (default %v)", imaging.DefaultCheckpointAfter)
 	cmd.Flags().Func("checkpoint-after", help, func(text string) (err error) {
 		if flags.checkpointAfter = never; !strings.EqualFold(text, "never") {
 			flags.checkpointAfter, err = options.ParseDuration(text)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -35,24 +34,9 @@ func readJob(cmd *cobra.Command, inputs []string, flags imageFlags) (j imageJob,
 	return j, j.checkOutputs(cmd)
 }
 
-// reads lists the files that the job reads.
-func (j imageJob) reads() []string {
-	named := slices.DeleteFunc([]string{j.Settings.Mask, j.Settings.Region, j.Settings.Prior}, func(path string) bool { return path == "" })
-	return append(named, j.Inputs...)
-}
-
 func (j imageJob) checkOutputs(cmd *cobra.Command) error {
-	inputs := j.reads()
-	if !j.Each {
-		written, stale := imaging.ProductPaths(j.prefix, j.Settings)
-		return checkOutputs(cmd, append(written, stale...), inputs)
-	}
-	for _, input := range j.Inputs {
-		if inside(j.prefix, input) {
-			return fmt.Errorf("the products would go into the folder %s, among the input %s: choose another prefix", j.prefix, input)
-		}
-	}
-	return checkOutputs(cmd, []string{imaging.SurveyPath(j.prefix)}, inputs)
+	config, _ := cmd.Flags().GetString("config")
+	return j.CheckOutputs(j.prefix, overwriteFlag(cmd), config)
 }
 
 // start runs the job, or a shard of it, from wherever an earlier run stopped.
@@ -87,20 +71,26 @@ func (j imageJob) reportShard(out io.Writer, parts *imaging.Parts, shard imaging
 	return err
 }
 
-// finish makes the parts that are missing, writes the products, and removes the parts.
-func (j imageJob) finish(cmd *cobra.Command, parts *imaging.Parts) (err error) {
-	switch {
-	case j.Each:
-		err = j.survey(cmd, parts)
-	case j.Settings.IsCube():
-		err = j.cube(cmd, parts)
-	default:
-		err = j.single(cmd, parts)
+// finish makes the parts that are missing, writes the products, and reports.
+func (j imageJob) finish(cmd *cobra.Command, parts *imaging.Parts) error {
+	if j.Each {
+		return j.survey(cmd, parts)
 	}
-	if err != nil {
+	progress, finish := newProgress(cmd)
+	outcome, err := parts.Finish(cmd.Context(), j.prefix, overwriteFlag(cmd), progress)
+	if finish(); err != nil {
 		return err
 	}
-	return parts.Remove()
+	defer outcome.Close()
+	printWarnings(cmd, outcome.Warnings)
+	t := newTable(cmd.OutOrStdout())
+	if outcome.Cube != nil {
+		t.cube(outcome.Cube, outcome.CubeSummary)
+	} else {
+		t.products(*outcome.Products)
+	}
+	t.wrote(j.prefix, outcome.Paths)
+	return t.Flush()
 }
 
 func (j imageJob) survey(cmd *cobra.Command, parts *imaging.Parts) error {
@@ -120,8 +110,9 @@ func (j imageJob) survey(cmd *cobra.Command, parts *imaging.Parts) error {
 	if err == nil {
 		err = survey.Write(overwriteFlag(cmd))
 	}
-	if err == nil {
-		fmt.Fprintf(out, "Wrote %s, with the summaries of %d inputs.\n", imaging.SurveyPath(j.prefix), len(j.Inputs))
+	if err != nil {
+		return err
 	}
-	return err
+	fmt.Fprintf(out, "Wrote %s, with the summaries of %d inputs.\n", imaging.SurveyPath(j.prefix), len(j.Inputs))
+	return parts.Remove()
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/visage/visage/imaging"
+	"github.com/visage/visage/internal/atomicfile"
 	"github.com/visage/visage/internal/options"
 )
 
@@ -41,7 +42,7 @@ func runMerge(cmd *cobra.Command, prefix string) error {
 		return err
 	}
 	// If the folder is gone, the project has moved, and the user is in its new place.
-	if _, err := os.Stat(stored.Folder); err == nil && !sameFile(".", stored.Folder) {
+	if _, err := os.Stat(stored.Folder); err == nil && !atomicfile.SameFile(".", stored.Folder) {
 		if prefix, err = filepath.Abs(prefix); err != nil {
 			return err
 		}

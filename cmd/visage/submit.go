@@ -75,7 +75,7 @@ func runSubmit(cmd *cobra.Command, inputs []string, flags submitFlags) error {
 	if err != nil {
 		return err
 	}
-	for _, path := range j.reads() { // now, and not after a night in the queue
+	for _, path := range j.Files() { // now, and not after a night in the queue
 		if _, err := os.Stat(path); err != nil {
 			return err
 		}

@@ -6,32 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"github.com/visage/visage/imaging"
 	"github.com/visage/visage/sky"
 )
 
-// cube makes the planes that are missing, and assembles them all.
-func (j imageJob) cube(cmd *cobra.Command, parts *imaging.Parts) error {
-	progress, finish := newProgress(cmd)
-	defer finish()
-	cube, folder, err := parts.Cube(cmd.Context(), progress)
-	if err != nil {
-		return err
-	}
-	progress.Report("writing", 0, 1)
-	summary, err := cube.Assemble(cmd.Context(), folder, j.prefix, overwriteFlag(cmd))
-	if err != nil {
-		return err
-	}
-	finish()
-	return printCube(cmd, cube, summary, j.prefix)
-}
-
-func printCube(cmd *cobra.Command, cube *imaging.Cube, summary *imaging.CubeSummary, prefix string) error {
-	printWarnings(cmd, summary.Warnings)
-	t, last := newTable(cmd.OutOrStdout()), cube.Axis.Planes-1
+func (t table) cube(cube *imaging.Cube, summary *imaging.CubeSummary) {
+	last := cube.Axis.Planes - 1
 	t.row("Field", strings.TrimSpace(cube.Meta.Object+" at "+cube.Meta.Centre.String()))
 	t.row("Data", fmt.Sprintf("%d visibilities, at %s", summary.Data.Counts.Usable, sky.Frequency(summary.Data.Frequency)))
 	t.notes(cube.Notes)
@@ -47,9 +27,6 @@ func printCube(cmd *cobra.Command, cube *imaging.Cube, summary *imaging.CubeSumm
 		t.stokes(cube, summary.Planes)
 		t.row()
 	}
-	written, _ := cube.Paths(prefix)
-	t.wrote(prefix, written)
-	return t.Flush()
 }
 
 func describeBeams(planes []imaging.PlaneSummary) string {
