@@ -31,6 +31,7 @@ type problem struct {
 	kernel, dirty, misfit *sky.Image
 	// refresh, unless nil, returns the misfit at another model.
 	refresh func(ctx context.Context, model *sky.Image) (*sky.Image, error)
+	noiseOf func(residual *sky.Image) float64 // see Visibilities
 	hints   hints
 	crop    crop // takes images back to the data's grid
 }

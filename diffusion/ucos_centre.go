@@ -40,7 +40,7 @@ type search struct {
 
 func (s UCoS) findCentre(ctx context.Context, p problem, report func(calls int)) (*centre, error) {
 	if s.Prior.Tie != nil { // it has learnt from blank starts, and must not meet the operator
-		p.start, p.refresh, p.hints = nil, nil, hints{}
+		p.start, p.refresh, p.noiseOf, p.hints = nil, nil, nil, hints{}
 	}
 	e := &search{estimator: newEstimator(s.Device, s.Prior, p, 1), report: report}
 	defer e.Free()
@@ -49,10 +49,8 @@ func (s UCoS) findCentre(ctx context.Context, p problem, report func(calls int))
 		return nil, err
 	}
 	e.begin()
-	if p.hints.slack != nil {
-		if err := e.loosenIfNeeded(ctx, s.Steps*3/5); err != nil {
-			return nil, err
-		}
+	if err := e.trial(ctx, s.Steps); err != nil {
+		return nil, err
 	}
 	tail, drift := min(averaged, max(1, s.Steps*2/5)), e.batch()
 	var err error

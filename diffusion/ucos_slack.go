@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/visage/visage/diffusion/internal/condition"
-	"github.com/visage/visage/internal/device"
 )
 
 const (
@@ -30,10 +29,7 @@ func (e *search) slack() []float32 {
 // miss leaves the estimate's misfit in z. It reports whether that is too large
 // at a pixel with slack, and whether it is over the whole image.
 func (e *search) miss(slack []float32) (cores, whole bool, err error) {
-	e.sum(e.z)
-	e.combine(e.z, term{Gain: 1, X: e.Anchor}, term{Gain: -1, X: e.z})
-	e.Normal.Apply(e.z, e.z, device.Buffer{}, e.Misfit)
-	e.combine(e.z, term{Gain: 1, X: e.z, Y: e.Observed})
+	e.findMisfit()
 	err = e.Device.Download(e.host, e.z)
 	var squares float64
 	for i, misfit := range e.host {
@@ -43,12 +39,8 @@ func (e *search) miss(slack []float32) (cores, whole bool, err error) {
 	return cores, squares > toleratedRMS*toleratedRMS*float64(e.grid.Len()), err
 }
 
-// loosenIfNeeded tries the first stages without slack, which costs detail
-// and leaves ripples, and adds it for the rest if the cores do not fit.
-func (e *search) loosenIfNeeded(ctx context.Context, stages int) error {
-	if err := e.run(ctx, stages, stages); err != nil {
-		return err
-	}
+// loosenIfNeeded adds slack, which costs detail and leaves ripples, if the cores do not fit.
+func (e *search) loosenIfNeeded() error {
 	slack := e.slack()
 	if cores, _, err := e.miss(slack); err != nil || !cores {
 		return err

@@ -126,3 +126,15 @@ func TestAnUnsettledMeanHasWiderErrors(t *testing.T) {
 		t.Errorf("the drift is %g after a short search, and %g after a long one", short, long)
 	}
 }
+
+func TestUCoSLowersANoiseThatWasEmission(t *testing.T) {
+	truth, gridded := double(0.002)
+	dirty, psf := gridded.project()
+	data := &Visibilities{PSF: psf, Noise: 0.05, Start: sky.NewImage(dirty.Grid), Residual: dirty}
+	told, _ := drawPosterior(t, builtInUCoS(), data, 1)
+	data.NoiseOf = func(residual *sky.Image) float64 { return max(0.002, residual.Peak()/4) }
+	lowered, _ := drawPosterior(t, builtInUCoS(), data, 1)
+	if before, after := psnr(told, truth), psnr(lowered, truth); !(after > before+6) {
+		t.Errorf("the mean is %.1f dB from the truth with too high a noise, and %.1f dB once that is lowered", before, after)
+	}
+}

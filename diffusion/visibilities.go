@@ -36,6 +36,10 @@ type Visibilities struct {
 	// pixels needs that, since its neighbours must ring.
 	Slack *sky.Image
 
+	// NoiseOf, unless nil, returns the noise that a residual image shows. UCoS
+	// lowers Noise to that, once it has found a better model than Start.
+	NoiseOf func(residual *sky.Image) float64
+
 	// Refresh returns the residual image of a model. It is needed in a wide
 	// field, where H is only nearly a convolution, and is otherwise nil.
 	Refresh func(ctx context.Context, model *sky.Image) (*sky.Image, error)
@@ -58,6 +62,6 @@ func (v *Visibilities) problem() (problem, error) {
 	return problem{
 		grid: grid, unit: v.Noise, start: v.Start, support: v.Support,
 		first:  min(firstLevel, max(1, float64(slices.Max(v.Start.Pix))/v.Noise/peakOverFirstLevel)),
-		kernel: v.PSF, dirty: v.Dirty, misfit: v.Residual, refresh: v.Refresh, hints: hints{v.Emission, v.Slack}, newStep: newSmoothStep,
+		kernel: v.PSF, dirty: v.Dirty, misfit: v.Residual, refresh: v.Refresh, noiseOf: v.NoiseOf, hints: hints{v.Emission, v.Slack}, newStep: newSmoothStep,
 	}, nil
 }

@@ -14,13 +14,33 @@ type correction struct {
 	// Each sample's departure from the mean grows by a factor that goes from
 	// faint, on blank sky, to bright. The flux of that departure grows by flux.
 	faint, bright, flux float64
+	// All three grow as this power of the PSF's sidelobePower.
+	sparse float64
 }
 
 // halfway is the brightness, over the noise, at which the factor is midway.
 const halfway = 10
 
 func (c correction) times(factor float64) correction {
-	return correction{c.faint * factor, c.bright * factor, c.flux * factor}
+	return correction{c.faint * factor, c.bright * factor, c.flux * factor, c.sparse}
+}
+
+// under returns the correction for the coverage whose natural PSF is given.
+func (c correction) under(psf *sky.Image) correction {
+	return c.times(math.Pow(sidelobePower(psf), c.sparse))
+}
+
+// sidelobePower is the sum of a PSF's squares near its centre, over that in its
+// main lobe: near 1 for a full uv coverage, and far more for a sparse one.
+func sidelobePower(psf *sky.Image) float64 {
+	const reach = 8 // beams
+	beam := clean.FitBeam(psf)
+	radius := int(min(reach*math.Sqrt(beam.Area(psf.Cell)), float64(min(psf.Width, psf.Height)/4)))
+	var squares float64
+	for _, v := range psf.Reframe(2*radius+1, 2*radius+1).Pix {
+		squares += float64(v) * float64(v)
+	}
+	return max(1, 2*squares/beam.Area(psf.Cell))
 }
 
 // apply returns the widened posterior, given the convolution with the beam and

@@ -9,7 +9,7 @@ import (
 
 func init() {
 	registerSampler(sampler{
-		name: "ddrm", load: diffusion.LoadPrior, correction: correction{faint: 1.8, bright: 1.95, flux: 2.3},
+		name: "ddrm", load: diffusion.LoadPrior, correction: correction{faint: 1.7, bright: 1.9, flux: 1.1},
 		draw: func(ctx context.Context, s diffusion.Sampler, data diffusion.Data, n int, yield func(*sky.Image)) (*sky.Image, error) {
 			return nil, s.Sample(ctx, data, n, yield)
 		},

@@ -138,7 +138,7 @@ func (o maskObservation) sample(ctx context.Context, t Trial) (sampled, error) {
 	residual := o.noisy.Plus(-1, p.model())
 	o.blur(residual.Pix, residual.Pix)
 	halos{beam: o.beam, seed: o.seed, blur: o.blur, noise: data.Noise / math.Sqrt(o.share)}.addTo(p, residual)
-	p = m.correction.apply(p, o.restorer.Convolve, o.dirtyNoise())
+	p = m.correction.under(o.psf).apply(p, o.restorer.Convolve, o.dirtyNoise())
 	r := &Reconstruction{Model: p.model()}
 	p.describe(r, o.restorer.Convolve)
 	return sampled{r, o.restorer.Convolve, max(o.dirtyNoise(), exactNoise)}, nil

@@ -25,7 +25,7 @@ type sampler struct {
 	// draw hands n samples to yield. It returns the posterior mean if it finds that apart from them.
 	draw func(ctx context.Context, s diffusion.Sampler, data diffusion.Data, n int, yield func(*sky.Image)) (mean *sky.Image, err error)
 	// A credulous method makes faint emission of any bump above the noise that
-	// it is told. So it is told the noise of CLEAN's residual image, which holds
+	// it is told. So it is told the noise of the residual image, which holds
 	// the errors of calibration too, and is kept off blank sky.
 	credulous  bool
 	correction correction
@@ -58,15 +58,12 @@ func (m sampler) run(ctx context.Context, j *job) error {
 			return err
 		}
 	}
-	// The halos may lie on blank sky, and are always told the noise of CLEAN's residual.
-	smooth := halos{beam: j.FittedBeam, allowed: data.Support, seed: s.Seed, noise: data.Noise * data.excess}
+	allowed := data.Support // the halos may lie on blank sky
 	if m.credulous || j.Grid.Len() > diffusion.WholeSide*diffusion.WholeSide {
 		data.Support = skipBlankSky(data.Support, baseline.Model, data.Residual)
 	}
 	if m.credulous {
-		data.Noise *= data.excess
-	} else {
-		m.correction = m.correction.times(data.excess)
+		data.tellResidualNoise()
 	}
 
 	sampler := s.sampler(prior, device)
@@ -78,10 +75,17 @@ func (m sampler) run(ctx context.Context, j *job) error {
 	} else if err != nil {
 		return err
 	}
-	if err := data.addHalos(ctx, smooth, p); err != nil {
+	residual, _, err := data.natural.Residual(ctx, p.model())
+	if err != nil {
 		return err
 	}
-	r, err := j.addPosterior(ctx, m.name, m.correction.apply(j.aligned(p), j.convolve, baseline.ResidualRMS), started)
+	noise := data.noiseOf(residual)
+	halos{beam: j.FittedBeam, allowed: allowed, seed: s.Seed, blur: convolutionWith(data.PSF, j.Grid), noise: noise}.addTo(p, residual)
+	widen := m.correction.under(data.PSF)
+	if !m.credulous { // it was not told of errors of calibration
+		widen = widen.times(noise / data.thermal)
+	}
+	r, err := j.addPosterior(ctx, m.name, widen.apply(j.aligned(p), j.convolve, baseline.ResidualRMS), started)
 	if err != nil {
 		return err
 	}

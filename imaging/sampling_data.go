@@ -24,8 +24,9 @@ type samplerData struct {
 	diffusion.Visibilities
 	natural operator
 	holes   *sky.Image // of CLEAN's model, which stay as they are; may be nil
-	// excess is the noise of CLEAN's residual image over that of the weights, and at least 1.
-	excess float64
+	thermal float64    // the noise that the weights give the dirty image
+	// shallow says that CLEAN's residual holds signal on purpose, and so does not show the noise.
+	shallow bool
 }
 
 func (j *job) samplerData(ctx context.Context, cleaned *sky.Image) (*samplerData, error) {
@@ -33,20 +34,16 @@ func (j *job) samplerData(ctx context.Context, cleaned *sky.Image) (*samplerData
 	if err != nil {
 		return nil, err
 	}
-	d := &samplerData{natural: natural, excess: 1}
-	d.Noise, d.Support = 1/math.Sqrt(natural.WeightSum()), onSky(j.mask, j.Grid)
+	d := &samplerData{natural: natural, thermal: 1 / math.Sqrt(natural.WeightSum()), shallow: j.settings.Threshold != 0}
+	d.Noise, d.Support = d.thermal, onSky(j.mask, j.Grid)
 	if d.PSF, err = natural.DoubledPSF(ctx); err != nil {
 		return nil, err
 	}
 	if d.Residual, _, err = natural.Residual(ctx, cleaned); err != nil {
 		return nil, err
 	}
-	noise := max(d.Noise, clean.Noise(d.Residual))
-	if j.settings.Threshold == 0 { // one in Jy leaves signal in the residual on purpose
-		d.excess = noise / d.Noise
-	}
 	d.Emission = clean.NewRestorer(j.Grid, j.FittedBeam).Convolve(cleaned)
-	d.holes = holesOf(cleaned, d.Emission, noise)
+	d.holes = holesOf(cleaned, d.Emission, max(d.Noise, clean.Noise(d.Residual)))
 	d.Start = cleaned.Plus(-1, d.holes)
 	d.Slack = coreSlackOf(cleaned, d.Emission, j.FittedBeam, d.Noise)
 	if j.wPhase() > convolutionPhase {
@@ -61,14 +58,22 @@ func (d *samplerData) residualOf(ctx context.Context, model *sky.Image) (*sky.Im
 	return residual, err
 }
 
-// addHalos completes h with the PSF, and adds it to a posterior that has the holes.
-func (d *samplerData) addHalos(ctx context.Context, h halos, p posterior) error {
-	residual, _, err := d.natural.Residual(ctx, p.model())
-	if err == nil {
-		h.blur = convolutionWith(d.PSF, residual.Grid)
-		h.addTo(p, residual)
+// noiseOf returns the noise of a natural residual image. Errors of calibration
+// raise it above that of the weights.
+func (d *samplerData) noiseOf(residual *sky.Image) float64 {
+	if d.shallow {
+		return d.thermal
 	}
-	return err
+	return max(d.thermal, clean.Noise(residual))
+}
+
+// tellResidualNoise gives a sampler the noise of CLEAN's residual in place of
+// the weights'. Where that matters, the sampler may lower it to that of its own.
+func (d *samplerData) tellResidualNoise() {
+	const notable = 1.15
+	if d.Noise = d.noiseOf(d.Residual); d.Noise > notable*d.thermal {
+		d.NoiseOf = d.noiseOf
+	}
 }
 
 // convolutionWith convolves images on a grid with a PSF of twice its sides.
