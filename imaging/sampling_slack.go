@@ -11,9 +11,11 @@ const (
 	// A core is a peak of at least brightCore times the noise that grows by at
 	// most sharpCore when the beam doubles: a point by 1, a line by 2.
 	brightCore, sharpCore = 200, 1.7
-	// Its slack is coreSlack times its peak beside it, and falls as this power
-	// of the distance, out to slackReach pixels.
-	coreSlack, slackFall, slackReach = 0.04, 3, 32
+	// Its slack is coreSlack times its peak beside it, out to slackReach pixels.
+	coreSlack, slackReach = 0.04, 32
+	// That falls as 1/r² for a core this many pixels or more from a pixel's
+	// centre, which must ring, and as 1/r³ for one at the centre.
+	offCentre = 0.25
 )
 
 // coreSlackOf returns the slack, in Jy/pixel, around a model's bright,
@@ -30,13 +32,26 @@ func coreSlackOf(model, seen *sky.Image, beam sky.Beam, noise float64) *sky.Imag
 		if slack == nil {
 			slack = sky.NewImage(model.Grid)
 		}
+		ringing := min(1, offsetOfPeak(seen, x0, y0)/offCentre)
 		for y := max(0, y0-slackReach); y <= min(model.Height-1, y0+slackReach); y++ {
 			row := slack.Row(y)
 			for x := max(0, x0-slackReach); x <= min(model.Width-1, x0+slackReach); x++ {
 				distance := max(1, math.Hypot(float64(x-x0), float64(y-y0)))
-				row[x] = max(row[x], coreSlack*peak*float32(math.Pow(distance, -slackFall)))
+				row[x] = max(row[x], coreSlack*peak*float32(max(ringing, 1/distance)/(distance*distance)))
 			}
 		}
 	}
 	return slack
+}
+
+// offsetOfPeak is the distance, in pixels, from a peak's pixel to the top of the
+// parabolas through its neighbours. It is 1 at the image's edge.
+func offsetOfPeak(m *sky.Image, x, y int) float64 {
+	if x == 0 || y == 0 || x == m.Width-1 || y == m.Height-1 {
+		return 1
+	}
+	along := func(before, after float32) float64 {
+		return float64(after-before) / max(2*float64(2*m.At(x, y)-before-after), math.SmallestNonzeroFloat32)
+	}
+	return math.Hypot(along(m.At(x-1, y), m.At(x+1, y)), along(m.At(x, y-1), m.At(x, y+1)))
 }
