@@ -168,8 +168,8 @@ func (j *job) noteRun(run *Result, entries map[string]*Entry) {
 	all := run.Reconstructions
 	if run.Rejected != nil {
 		all = append(slices.Clip(all), run.Rejected)
-		j.warn("%s: its image is rejected, as its residual is %.1f times CLEAN's: do not trust its sources, "+
-			"and check the calibration, and that the image covers the emission with a fine enough cell", run.Rejected.Method, run.Rejected.ResidualRMS/all[0].ResidualRMS)
+		j.warn("%s: its image is rejected, as its residual is %.1f times CLEAN's: do not trust its sources, and %s",
+			run.Rejected.Method, run.Rejected.ResidualRMS/all[0].ResidualRMS, j.settings.poorFitAdvice())
 	}
 	var elapsed time.Duration
 	for _, r := range all {

@@ -22,7 +22,7 @@ type Experiment struct {
 	Schedules []string  `mapstructure:"schedule" help:"any of geometric and cosine"`
 	Told      []string  `mapstructure:"told" help:"what the sampler takes for the noise: any of true, none and, for a preset, estimated"`
 	Weights   []string  `mapstructure:"weight" zero:"auto" help:"for a preset, any of natural, uniform and briggs"`
-	Samples   int       `mapstructure:"samples" help:"samples whose mean is scored; two or more also test the error maps"`
+	Samples   int       `mapstructure:"samples" help:"samples for the mean that is scored, and for the test of the error maps"`
 	Eta       float64   `mapstructure:"eta" zero:"none" help:"under a mask, use DDRM's published data step, with this η"`
 	Every     int       `mapstructure:"every" help:"take every n-th sky"`
 	Size      int       `mapstructure:"size" zero:"auto" help:"for a preset, fit each sky into this many pixels a side"`

@@ -57,8 +57,8 @@ func Run(ctx context.Context, data *uvdata.Set, s Settings, progress sky.Progres
 		return nil, err
 	}
 	if j.Rejected != nil {
-		j.warn("%s's residual is %.1f times CLEAN's, so its image is dropped, and the image is CLEAN's, with no error maps: "+
-			"check the calibration, and that the image covers the emission with a fine enough cell", j.Rejected.Title(), j.Rejected.ResidualRMS/j.Final().ResidualRMS)
+		j.warn("%s's residual is %.1f times CLEAN's, so its image is dropped, and the image is CLEAN's, with no error maps: %s",
+			j.Rejected.Title(), j.Rejected.ResidualRMS/j.Final().ResidualRMS, s.poorFitAdvice())
 	}
 	if s.SaveSourceList {
 		j.Components = j.listComponents()

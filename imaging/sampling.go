@@ -119,3 +119,11 @@ func (j *job) rejectIfPoor(r, baseline *Reconstruction) {
 		j.Reconstructions, j.Rejected = []*Reconstruction{baseline}, r
 	}
 }
+
+func (s Settings) poorFitAdvice() string {
+	const advice = "check the calibration, and that the image covers the emission with a fine enough cell"
+	if diffusion.IsBuiltIn(s.Prior) {
+		return advice
+	}
+	return "try the built-in prior, or train yours for longer; " + advice
+}
