@@ -40,8 +40,7 @@ func TestLinesLandInTheirChannelsOnceTheContinuumIsGone(t *testing.T) {
 	emission, absorption := []float64{0, 0, 0.2, 0.5, 0.1, 0, 0, 0}, []float64{0, 0, 0, 0, -0.3, 0, 0, 0}
 	sources := []spectralSource{lineSource(9, 4, emission...), lineSource(-12, -15, absorption...), powerLawSource(-12, -15, 0, 2, -3)}
 	path := (&toyFile{freq: evenly(1420e6, -1e5, 8), products: circularHands, sigma: 0.01, sources: sources, flagged: []int{5}}).save(t)
-	// Wavelets spread a point, and give it a little too much flux.
-	for method, slack := range map[string]float64{"hogbom": 1, "iuwt": 5} {
+	for _, method := range []string{"hogbom", "iuwt"} {
 		s := cubeSettings(method, "I", AllChannels)
 		s.RestFrequency = 1420e6
 		c := mustCube(t, path, uvdata.Selection{Channels: "1-5", Continuum: uvdata.Continuum{Channels: "0-1,5-7", Order: 1}}, s)
@@ -49,12 +48,12 @@ func TestLinesLandInTheirChannelsOnceTheContinuumIsGone(t *testing.T) {
 		within(t, "the first frequency", cube.Frequency, 1419.5e6, 1e-3)
 		within(t, "the step", cube.Bandwidth, 1e5, 1e-3)
 		for plane := 1; plane < 5; plane++ {
-			within(t, method+" emission", sources[0].in(cube.Planes[plane]), emission[5-plane], 0.002*slack)
-			within(t, method+" absorption", sources[1].in(cube.Planes[plane]), absorption[5-plane], 0.002*slack)
-			within(t, method+" model", c.Planes[plane].Final().Flux, emission[5-plane]+absorption[5-plane], 0.008*slack)
+			within(t, method+" emission", sources[0].in(cube.Planes[plane]), emission[5-plane], 0.002)
+			within(t, method+" absorption", sources[1].in(cube.Planes[plane]), absorption[5-plane], 0.002)
+			within(t, method+" model", c.Planes[plane].Final().Flux, emission[5-plane]+absorption[5-plane], 0.008)
 			within(t, "the velocity", *c.Planes[plane].Velocity, 21.11214*float64(5-plane), 1e-3)
 		}
-		if !math.IsNaN(sources[0].in(cube.Planes[0])) || slack == 1 && len(c.Warnings) != 1 || !strings.HasPrefix(c.Warnings[0], "channel 0: there are no usable") {
+		if !math.IsNaN(sources[0].in(cube.Planes[0])) || len(c.Warnings) != 1 || !strings.HasPrefix(c.Warnings[0], "channel 0: there are no usable") {
 			t.Errorf("%s: the flagged channel has %g, and the warnings are %q", method, sources[0].in(cube.Planes[0]), c.Warnings)
 		}
 	}

@@ -169,7 +169,7 @@ func (v *dirtyView) tryWavelets(ctx context.Context, h sparse.Operator, c *conte
 	}
 	model, started := run.Model, time.Now().Add(-run.elapsed)
 	if run.Components > 0 {
-		w := newWavelets(v.dirty, h, run.Result, v.settings)
+		w := newWavelets(v.dirty, h, run.Result, v.beam, v.settings)
 		if err := w.solve(ctx, v.residual, nil); err != nil {
 			return err
 		}

@@ -26,7 +26,7 @@ const (
 )
 
 // iuwt is compressed sensing with wavelets. Multi-scale CLEAN runs first, to
-// measure the noise and to give the solver its start.
+// measure the noise, to find the points and to give the solver its start.
 func iuwt(ctx context.Context, j *job) error {
 	started := time.Now()
 	cleaned, fit, err := j.deconvolve(ctx, true)
@@ -37,7 +37,7 @@ func iuwt(ctx context.Context, j *job) error {
 		r, err := j.reconstruct(ctx, "iuwt", sky.NewImage(j.Grid), started)
 		if err == nil {
 			r.Stop = "it found no emission"
-			j.warn("no emission stands above the noise and the threshold, so the model is empty: check the field and its calibration")
+			j.warn("no emission stands above the noise and the threshold, so %s: check the field and its calibration", emptyModel)
 		}
 		return err
 	}
@@ -48,8 +48,8 @@ func iuwt(ctx context.Context, j *job) error {
 	if err != nil {
 		return err
 	}
-	w := newWavelets(j.Dirty, h, cleaned, j.settings)
-	w.Support = onSky(j.mask, j.Grid)
+	w := newWavelets(j.Dirty, h, cleaned, j.FittedBeam, j.settings)
+	w.solver.Support = onSky(j.mask, j.Grid)
 	if err := w.solve(ctx, j.residual, j.progress); err != nil {
 		return err
 	}
@@ -58,39 +58,53 @@ func iuwt(ctx context.Context, j *job) error {
 		return err
 	}
 	r.Iterations, r.MajorCycles, r.Stop = w.iterations, iuwtRounds, fmt.Sprintf("it solved for a threshold of %s/beam", sky.Flux(w.threshold))
-	if rms, _ := clean.Measure(cleaned.Residual); r.ResidualRMS > poorResidual*max(rms, w.noise) && j.settings.Threshold == 0 {
-		j.warn("the wavelets' residual is %.1f times CLEAN's, since their model cannot be negative and bright cores need that: use --method multiscale", r.ResidualRMS/rms)
+	// CLEAN fits a sparse array far below its thermal noise.
+	if rms, _ := clean.Measure(cleaned.Residual); r.ResidualRMS > poorResidual*max(rms, w.noise, j.thermalNoise()) && j.settings.Threshold == 0 {
+		j.warn("the wavelets' residual is %.1f times CLEAN's, since their emission cannot be negative, which absorption and calibration errors need: use --method multiscale", r.ResidualRMS/rms)
 	}
 	return nil
 }
 
 // wavelets is the solver of the method iuwt.
 type wavelets struct {
-	*sparse.Solver
+	// Model is the sum of the points and the solver's model, once it is solved.
+	Model *sky.Image
+
+	points           *sky.Image     // as CLEAN found them
+	solver           *sparse.Solver // of the rest of the sky
 	h                sparse.Operator
 	noise, threshold float64 // in Jy/beam
 	iterations       int     // so far
 }
 
-// newWavelets starts from CLEAN's model, and takes the noise from its residual.
-func newWavelets(dirty *sky.Image, h sparse.Operator, cleaned *clean.Result, s Settings) *wavelets {
-	peak := dirty.Peak()
-	noise := max(clean.Noise(cleaned.Residual), s.Accuracy/10*peak)
-	solver := sparse.NewIUWT(dirty, h, min(mostSmoothness, max(leastSmoothness, sharpPeak*noise/peak)))
-	solver.Model = cleaned.Model.Clone()
-	return &wavelets{Solver: solver, h: h, noise: noise, threshold: max(iuwtDepth*noise, float64(s.Threshold))}
+// newWavelets starts from CLEAN's model, and takes the noise from its residual. The beam is the PSF's.
+func newWavelets(dirty *sky.Image, h sparse.Operator, cleaned *clean.Result, beam sky.Beam, s Settings) *wavelets {
+	noise := max(clean.Noise(cleaned.Residual), s.Accuracy/10*dirty.Peak())
+	points, response := pointsOf(cleaned.Model, beam, noise), sky.NewImage(dirty.Grid)
+	h(response.Pix, points.Pix)
+	rest := dirty.Plus(-1, response)
+	solver := sparse.NewIUWT(rest, h, min(mostSmoothness, max(leastSmoothness, sharpPeak*noise/rest.Peak())))
+	solver.Model = cleaned.Model.Plus(-1, points)
+	return &wavelets{points: points, solver: solver, h: h, noise: noise, threshold: max(iuwtDepth*noise, float64(s.Threshold))}
 }
 
 func (w *wavelets) solve(ctx context.Context, residual residualFunc, progress sky.Progress) error {
+	var ofRest residualFunc
+	if residual != nil {
+		ofRest = func(ctx context.Context, rest *sky.Image) (*sky.Image, error) {
+			return residual(ctx, rest.Plus(1, w.points))
+		}
+	}
 	for round := range iuwtRounds {
 		progress.Report("wavelets", round, iuwtRounds)
-		n, err := solveAt(ctx, w.Solver, w.h, residual, w.threshold, iuwtIterations)
+		n, err := solveAt(ctx, w.solver, w.h, ofRest, w.threshold, iuwtIterations)
 		if err != nil {
 			return err
 		}
 		w.iterations += n
 	}
 	progress.Report("wavelets", iuwtRounds, iuwtRounds)
+	w.Model = w.solver.Model.Plus(1, w.points)
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package imaging
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -15,6 +16,20 @@ func TestWaveletsRecoverASmoothSource(t *testing.T) {
 	within(t, "the model at the source", valueAt(r.Model, 9*sky.Arcsec, 4*sky.Arcsec), peak, 0.15*peak)
 	if r.Method != "iuwt" || slices.Min(r.Model.Pix) < 0 {
 		t.Errorf("the method is %s, and the lowest pixel %g", r.Method, slices.Min(r.Model.Pix))
+	}
+}
+
+func TestWaveletsKeepTheFluxOfPointsOnAndBetweenPixels(t *testing.T) {
+	halo := toySource{6, 2, 0.3, 12}
+	for _, sources := range [][]toySource{{{9, 4, 0.1, 0}}, {{9.4, 4.3, 0.1, 0}}, {{9.4, 4.3, 1, 0}}, {{9.4, 4.3, 0.3, 0}, halo}} {
+		result, flux := mustImage(t, toyData(0.05, sources...), cleanSettings("iuwt", 48, sky.Arcsec)), 0.0
+		for _, source := range sources {
+			flux += source.flux
+		}
+		within(t, fmt.Sprint("the flux of ", sources), float64(result.Final().Flux), flux, 0.025*flux)
+		if len(result.Warnings) > 0 {
+			t.Errorf("%v: %q", sources, result.Warnings)
+		}
 	}
 }
 

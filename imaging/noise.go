@@ -3,6 +3,8 @@ package imaging
 import (
 	"math"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/visage/visage/gridding"
 	"github.com/visage/visage/internal/robust"
 	"github.com/visage/visage/uvdata"
@@ -27,6 +29,12 @@ func noiseScales(fit gridding.Fit) []float64 {
 		}
 	}
 	return scales
+}
+
+// thermalNoise is that of the dirty image, once the job has its noise scales.
+// A misfit inflates those, so the data's own scatter bounds it.
+func (j *job) thermalNoise() float64 {
+	return j.operator.Noise() * math.Sqrt(min(1/stat.Mean(j.NoiseScales, nil), varianceBound(j.data.Bands)))
 }
 
 // scaledChiSquared returns χ² per real number. Nil scales count as 1.

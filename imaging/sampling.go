@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"time"
-
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/visage/visage/diffusion"
 	"github.com/visage/visage/diffusion/unet"
@@ -113,9 +110,7 @@ func (s Settings) sampler(prior *unet.File, device diffusion.Device) diffusion.S
 // rejectIfPoor makes the baseline the answer if r fits the data much worse.
 // Such an image has made up emission to cancel what the prior cannot hold.
 func (j *job) rejectIfPoor(r, baseline *Reconstruction) {
-	// A misfit inflates the noise scales, so the data's own scatter bounds the noise.
-	thermal := j.operator.Noise() * math.Sqrt(min(1/stat.Mean(j.NoiseScales, nil), varianceBound(j.data.Bands)))
-	if !(r.ResidualRMS <= poorResidual*max(baseline.ResidualRMS, thermal, j.settings.Accuracy/10*j.Dirty.Peak())) {
+	if !(r.ResidualRMS <= poorResidual*max(baseline.ResidualRMS, j.thermalNoise(), j.settings.Accuracy/10*j.Dirty.Peak())) {
 		j.Reconstructions, j.Rejected = []*Reconstruction{baseline}, r
 	}
 }
