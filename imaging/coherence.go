@@ -23,9 +23,11 @@ const (
 	// A source shows in the closure phases once the mean of their cosines is
 	// above both this and closureSigmas times what noise gives.
 	leastClosure, closureSigmas = 0.15, 6
-	// A dirty image is in focus if its peak has this share of that source's
-	// flux, or if one sign reaches lopsided times as far as the other.
-	focusShare, lopsided = 0.5, 1.6
+	// A dirty image is in focus if its peak has focusShare of that source's flux.
+	focusShare = 0.5
+	// Scrambled phases leave speckles, whose peaks outgrow their holes as the
+	// integrations get fewer: to lopsided times with some tens, and to onlyPeaks with three.
+	lopsided, onlyPeaks = 1.6, 4
 )
 
 // focus says where the source lies that the closure phases show.
@@ -37,32 +39,55 @@ const (
 	nowhere                   // the phases are not calibrated
 )
 
+// findFocus tries the cheapest signs of a calibrated source first.
 func (j *job) findFocus(ctx context.Context) (focus, error) {
-	if inFocus(j.Dirty, math.Inf(1)) {
+	peak, hole := extremes(j.Dirty)
+	if peak >= onlyPeaks*hole {
 		return inImage, nil
 	}
-	flux := closureFlux(j.data)
-	if flux == 0 || inFocus(j.Dirty, flux) {
+	source := closureSourceOf(j.data)
+	if peak >= focusShare*source.flux() {
 		return inImage, nil
 	}
 	natural, err := j.operator.Reweighted(gridding.Weighting{})
 	if err != nil {
 		return nowhere, err
 	}
-	dirty, err := natural.Dirty(ctx)
-	if err != nil || inFocus(dirty, flux) {
+	if found, err := source.showsIn(ctx, natural); found || err != nil {
 		return inImage, err
 	}
-	if j.settings.Size != 0 { // an automatic size holds all the emission around it
-		limit, _ := j.coverage.fieldLimit(j.data)
-		if extent, err := j.findEmission(ctx, limit); err != nil || extent >= j.radius() {
-			return outsideImage, err
+	if j.settings.Size != 0 || j.settings.Cell != 0 { // an automatic grid holds all the emission around it
+		if found, err := j.focusAround(ctx, source); found != nowhere || err != nil {
+			return found, err
 		}
 	}
 	if j.data.IsShifted() {
 		return j.focusAtPointing(ctx)
 	}
 	return nowhere, nil
+}
+
+// focusAround looks for the source beyond the job's grid, and between its cells.
+func (j *job) focusAround(ctx context.Context, source closureSource) (focus, error) {
+	limit, _ := j.coverage.fieldLimit(j.data)
+	extent, err := j.findEmission(ctx, limit)
+	if err != nil || extent == 0 {
+		return nowhere, err
+	}
+	// Speckles pass for emission too, so it must be as bright as the source.
+	data, cell := j.lookedAt(), max(float64(j.coverage.cell()), 2*extent/wideLookSize)
+	keepShorter(data, 1/(lookCellsPerFringe*cell))
+	side := minAutoSize + 2*int(extent/cell)
+	wide, err := gridding.NewOperator(data.Bands, sky.Grid{Width: side, Height: side, Cell: sky.Angle(cell)}, gridding.Weighting{}, gridding.Options{Accuracy: lookSettings.Accuracy})
+	if err != nil {
+		return nowhere, err
+	}
+	if found, err := source.showsIn(ctx, onePointing{wide}); !found || err != nil {
+		return nowhere, err
+	} else if extent < j.radius() {
+		return inImage, nil
+	}
+	return outsideImage, nil
 }
 
 // focusAtPointing looks where the dishes pointed, which a look around a shifted image may not reach.
@@ -79,18 +104,37 @@ func (j *job) focusAtPointing(ctx context.Context) (focus, error) {
 	return outsideImage, nil
 }
 
-func inFocus(dirty *sky.Image, flux float64) bool {
+// extremes returns how far an image reaches from 0 with its stronger sign, and with the other.
+func extremes(dirty *sky.Image) (peak, hole float64) {
 	high, low := dirty.Peak(), -float64(slices.Min(dirty.Pix))
-	return max(high, low) >= min(focusShare*flux, lopsided*min(high, low))
+	return max(high, low), min(high, low)
 }
 
-// closureFlux returns roughly the flux of the compact source that a glimpse of
-// the closure phases shows, or 0 if they show none.
-func closureFlux(data *uvdata.Set) float64 {
-	glimpse := glimpseOf(data)
-	observation, err := selfcal.New(glimpse)
+// closureSource is the compact source that the closure phases show. The zero value is none.
+type closureSource struct {
+	amplitude float64 // the visibilities' mean, in Jy
+	cosine    float64 // the closure phases' mean: 1 for a point, and less with structure or noise
+}
+
+// flux is roughly the source's, in Jy.
+func (s closureSource) flux() float64 { return s.amplitude * math.Cbrt(s.cosine) }
+
+// showsIn reports whether a naturally weighted dirty image has the source in
+// focus. A field of many sources peaks lower, at about the amplitude times the cosine.
+func (s closureSource) showsIn(ctx context.Context, natural operator) (bool, error) {
+	dirty, err := natural.Dirty(ctx)
 	if err != nil {
-		return 0
+		return false, err
+	}
+	peak, hole := extremes(dirty)
+	return peak >= focusShare*s.flux() || peak >= lopsided*hole && peak >= focusShare*s.amplitude*s.cosine, nil
+}
+
+// closureSourceOf reads a glimpse of the data.
+func closureSourceOf(data *uvdata.Set) closureSource {
+	observation, err := selfcal.New(glimpseOf(data))
+	if err != nil {
+		return closureSource{}
 	}
 	phases, cosines := observation.Closures(0).Phases, 0.0
 	for _, phase := range phases {
@@ -98,9 +142,9 @@ func closureFlux(data *uvdata.Set) float64 {
 	}
 	n := float64(len(phases))
 	if cosines <= max(leastClosure*n, closureSigmas*math.Sqrt(n/2)) {
-		return 0
+		return closureSource{}
 	}
-	return observation.MeanAmplitude() * math.Cbrt(cosines/n)
+	return closureSource{observation.MeanAmplitude(), cosines / n}
 }
 
 // glimpseOf returns a few integrations of a few bands, from all over the data.

@@ -53,7 +53,7 @@ func (j *job) adoptFit(ctx context.Context, fit *compact.Fit, p *prepared) (*sky
 // majorCyclesFromStart cleans what the job's start leaves of the data. Each of its pixels counts as a component.
 func (j *job) majorCyclesFromStart(ctx context.Context, multiscale bool) (*clean.Result, gridding.Fit, error) {
 	rest, result := *j, *j.Result
-	rest.Result, rest.start, rest.operator = &result, nil, beyond{j.operator, j.start}
+	rest.Result, rest.start, rest.operator = &result, nil, offsetOperator{j.operator, j.start, 1}
 	var err error
 	if rest.Dirty, _, err = j.operator.Residual(ctx, j.start); err != nil {
 		return nil, gridding.Fit{}, err
@@ -74,18 +74,4 @@ func (j *job) majorCyclesFromStart(ctx context.Context, multiscale bool) (*clean
 		found.Stop = clean.ReachedThreshold
 	}
 	return found, fit, nil
-}
-
-// beyond is an operator whose models are added to a start.
-type beyond struct {
-	operator
-	start *sky.Image
-}
-
-func (b beyond) Residual(ctx context.Context, model *sky.Image) (*sky.Image, gridding.Fit, error) {
-	return b.operator.Residual(ctx, model.Plus(1, b.start))
-}
-
-func (b beyond) Fit(ctx context.Context, model *sky.Image) (gridding.Fit, error) {
-	return b.operator.Fit(ctx, model.Plus(1, b.start))
 }

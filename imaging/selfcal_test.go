@@ -116,9 +116,9 @@ func TestScrambledDiscsAndDoublesComeBackAndAreNoRings(t *testing.T) {
 		result := mustImage(t, data, s)
 		r := result.Final()
 		likeness := vlbitest.Likeness(seen(r.Model), seen(truth), 6)
-		amplitude, phase := spoiler.Left(data, result.Calibration.Data)
-		if t.Log(name, likeness, amplitude, phase, r.Flux, r.Closures); likeness < 0.98 || amplitude > 0.1 || phase > 0.2 || r.Closures.Phase > 2 {
-			t.Errorf("%s: likeness %.3f; gains off by %.3f and %.3f rad; %+v", name, likeness, amplitude, phase, r.Closures)
+		left := spoiler.Left(data, result.Calibration.Data)
+		if t.Log(name, likeness, left, r.Flux, r.Closures); likeness < 0.98 || math.Hypot(left.Scale, left.Amplitude) > 0.05 || left.Phase > 0.2 || r.Closures.Phase > 2 {
+			t.Errorf("%s: likeness %.3f; gains off by %+v; %+v", name, likeness, left, r.Closures)
 		}
 		if centre := valueAt(r.Image, 0, 0) / r.Image.Peak(); name == "disc" && centre < 0.8 {
 			t.Errorf("the disc's centre has %.2f of its peak", centre)
@@ -170,8 +170,52 @@ func TestSelfcalRestoresAVLAFieldAndKeepsItsPosition(t *testing.T) {
 		within(t, "its companion", valueAt(r.Image, east-21*sky.Arcsec, north+10*sky.Arcsec), 0.1, 0.006)
 		within(t, "the companion's mirror image", valueAt(r.Image, east+21*sky.Arcsec, north-10*sky.Arcsec), 0, 0.002)
 		within(t, "closure χ²", r.Closures.Phase, 1, 0.3)
-		if amplitude, phase := spoiler.Left(spoilt, result.Calibration.Data); amplitude > 0.03 || phase > 0.02 {
-			t.Errorf("the gains are off by %.3f and %.3f rad", amplitude, phase)
+		if left := spoiler.Left(spoilt, result.Calibration.Data); left.Amplitude > 0.01 || left.Phase > 0.01 {
+			t.Errorf("the gains are off by %+v", left)
+		}
+	}
+}
+
+// observedBy has an integration every 12 minutes.
+func observedBy(t *testing.T, preset string, shape vlbitest.Shape, cellsPerBeam float64, hours int) *uvdata.Set {
+	t.Helper()
+	simulation, _ := DefaultConfig().Simulation(preset)
+	simulation.Track, simulation.Integration, simulation.Channels, simulation.CellsPerBeam = time.Duration(hours)*time.Hour, 12*time.Minute, 1, cellsPerBeam
+	observation, err := simulation.Observe(t.Context(), simulate.Sky{Image: shape.Draw(1)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return observation.Data
+}
+
+func TestTheVLAAndTheVLBAGiveBackTheirGains(t *testing.T) {
+	for preset, c := range map[string]struct {
+		hours     int
+		tolerance float64
+	}{"vla": {4, 0.003}, "vlba": {12, 0.02}} {
+		for _, phase := range []float64{0.4, 10} {
+			spoiler, s := vlbitest.Errors{Phase: phase, Amplitude: 0.1, Seed: 11}, cleanSettings("dirty", 96, 0)
+			data := spoiler.Spoil(observedBy(t, preset, vlbitest.CoreAndJet, 8, c.hours))
+			s.Selfcal = true
+			left := spoiler.Left(data, mustImage(t, data, s).Calibration.Data)
+			if t.Log(preset, phase, left); left.Amplitude > c.tolerance || left.Phase > c.tolerance {
+				t.Errorf("%s with phases of %g rad: the gains are off by %+v", preset, phase, left)
+			}
+		}
+	}
+}
+
+func TestTwentyScrambledIntegrationsAreRefusedAndCalibratedOnesAreNot(t *testing.T) {
+	for name, data := range map[string]*uvdata.Set{
+		"a point":    observedBy(t, "vlba", vlbitest.Shapes["double"], 100, 4),
+		"a ring":     observedBy(t, "vlba", vlbitest.Shapes["ring"], 8, 4),
+		"a VLA core": observedBy(t, "vla", vlbitest.CoreAndJet, 8, 4),
+	} {
+		s := cleanSettings("hogbom", 64, 0)
+		s.Niter = 10
+		mustImage(t, data, s)
+		if _, err := Run(t.Context(), vlbitest.Errors{Phase: 10, Seed: 20}.Spoil(data), s, nil); !errors.Is(err, ErrIncoherent) {
+			t.Errorf("%s: %v", name, err)
 		}
 	}
 }

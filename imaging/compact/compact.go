@@ -89,23 +89,24 @@ func (p Problem) Solve(ctx context.Context, start *sky.Image, gains *selfcal.Opt
 	f := newObjective(p, plan, gains)
 	prior, flux := start, p.Flux.guess()
 	brightness := min(1, max((p.NullChiSquared()-1)/brightSignal, leastWeight/f.data))
-	var roots []float64
+	var variables []float64
 	for _, stiffness := range stiffnesses {
 		f.setPrior(prior, brightness*stiffness)
-		if roots, err = minimise(ctx, f, f.roots(flux)); err != nil {
+		if variables, err = minimise(ctx, f, f.start(flux)); err != nil {
 			return nil, err
 		}
-		f.render(roots)
+		f.render(variables)
 		prior, flux = p.Blur(f.model), float64(clean.Flux(f.model))
 	}
 	f.setPrior(prior, 0)
-	cost, err := f.evaluate(ctx, roots, make([]float64, len(roots)))
+	cost, err := f.evaluate(ctx, variables, make([]float64, len(variables)))
 	if err != nil {
 		return nil, err
 	}
 	for _, share := range f.prior {
 		cost -= brightness * areaCost * share * math.Log(share)
 	}
+	p.Flux.Total = f.total
 	return &Fit{Problem: p, Model: f.model, ChiSquared: f.chiSquared, Cost: cost, gains: gains, brightness: brightness}, nil
 }
 

@@ -48,8 +48,12 @@ func TestTheGradientIsTheObjectives(t *testing.T) {
 	for _, gains := range []*selfcal.Options{nil, {AmplitudeErrors: slices.Repeat([]float64{0.5}, 5), PhaseError: 1}} {
 		f := newObjective(p, plan, gains)
 		f.setPrior(p.Start(1, 0, 0), 2)
-		at, step := f.roots(1), make([]float64, p.Grid.Len())
-		for i := range at {
+		at := f.start(1)
+		step := make([]float64, len(at))
+		if gains != nil {
+			step[p.Grid.Len()] = 0.01 // the flux within a site
+		}
+		for i := range p.Grid.Len() {
 			step[i] = 0.01 * at[i] * (0.3 + random.NormFloat64())
 			at[i] *= 1 + 0.5*random.Float64()
 		}

@@ -24,7 +24,7 @@ const (
 // Flux is what the amplitudes and the user say of the image's flux, in Jy.
 type Flux struct {
 	// Total is what baselines within a site see, or 0 if there are none. The
-	// image holds at most that.
+	// image holds at most that. A fit that solves amplitudes corrects it.
 	Total float64
 	// Least is about the highest amplitude on the other baselines.
 	Least float64
@@ -71,9 +71,9 @@ func (f Flux) unresolved(row *uvdata.Row) bool {
 	return row.U*row.U+row.V*row.V < f.shortest*f.shortest
 }
 
-// FillUnresolved sets the samples of the baselines within a site, among values
+// fillUnresolved sets the samples of the baselines within a site, among values
 // that are indexed like the data's.
-func (f Flux) FillUnresolved(data *uvdata.Set, values [][]complex64, value complex64) {
+func (f Flux) fillUnresolved(data *uvdata.Set, values [][]complex64, value complex64) {
 	f.eachUnresolved(data, func(b, i int) { values[b][i] = value })
 }
 

@@ -1,6 +1,7 @@
 package compact
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -15,6 +16,9 @@ import (
 // Kullback-Leibler divergence from the prior. Its variables are the square
 // roots of the pixels within the support, in units of the guessed flux: that
 // keeps the image positive, and lets bright pixels move fastest.
+//
+// The last variable is the flux that baselines within a site see, over the
+// measured one. That holds their gains' errors, so it is free if they are.
 type objective struct {
 	Problem
 	plan   *gridding.Plan
@@ -27,12 +31,13 @@ type objective struct {
 
 	// Of the latest image.
 	model               *sky.Image
+	total               float64 // the flux within a site, in Jy
 	predicted, gradient [][]complex64
 	chiSquared          float64
 }
 
 func newObjective(p Problem, plan *gridding.Plan, gains *selfcal.Options) *objective {
-	f := &objective{Problem: p, plan: plan, model: sky.NewImage(p.Grid)}
+	f := &objective{Problem: p, plan: plan, model: sky.NewImage(p.Grid), total: p.Flux.Total}
 	if gains != nil {
 		f.gains = new(*gains)
 	}
@@ -62,51 +67,58 @@ func (f *objective) setPrior(image *sky.Image, stiffness float64) {
 	f.stiffness = stiffness
 }
 
-// roots returns the variables of the prior at a flux.
-func (f *objective) roots(flux float64) []float64 {
-	roots := make([]float64, len(f.prior))
+// start returns the variables of the prior at a flux.
+func (f *objective) start(flux float64) []float64 {
+	variables := make([]float64, len(f.prior)+1)
 	for k, share := range f.prior {
-		roots[k] = math.Sqrt(share * flux / f.Flux.guess())
+		variables[k] = math.Sqrt(share * flux / f.Flux.guess())
 	}
-	return roots
+	variables[len(f.prior)] = f.total / cmp.Or(f.Flux.Total, 1)
+	return variables
 }
 
-func (f *objective) render(roots []float64) {
+func (f *objective) render(variables []float64) {
 	unit := f.Flux.guess()
 	for k, i := range f.pixels {
-		f.model.Pix[i] = float32(unit * roots[k] * roots[k])
+		f.model.Pix[i] = float32(unit * variables[k] * variables[k])
 	}
+	f.total = f.Flux.Total * variables[len(f.pixels)]
 }
 
 // evaluate returns the objective, and fills slope with its gradient.
-func (f *objective) evaluate(ctx context.Context, roots, slope []float64) (value float64, err error) {
-	f.render(roots)
+func (f *objective) evaluate(ctx context.Context, variables, slope []float64) (value float64, err error) {
+	f.render(variables)
 	if f.predicted, err = f.plan.Predict(ctx, f.model); err != nil {
 		return 0, err
 	}
-	f.Flux.FillUnresolved(f.Observation.Data, f.predicted, complex(float32(f.Flux.Total), 0))
+	f.Flux.fillUnresolved(f.Observation.Data, f.predicted, complex(float32(f.total), 0))
 	var gains *selfcal.Gains
 	if f.gains != nil {
 		gains = f.Observation.Solve(f.predicted, *f.gains)
 		f.gains.From, value = gains, gains.Penalty(*f.gains)/f.data
 	}
 	f.chiSquared = f.Observation.Misfit(f.predicted, gains, f.gradient) / f.data
-	f.Flux.FillUnresolved(f.Observation.Data, f.gradient, 0)
+	last := len(f.pixels)
+	if slope[last] = 0; f.gains != nil && f.gains.AmplitudeErrors != nil {
+		f.Flux.eachUnresolved(f.Observation.Data, func(b, i int) { slope[last] += float64(real(f.gradient[b][i])) * f.Flux.Total / f.data })
+	}
+	f.Flux.fillUnresolved(f.Observation.Data, f.gradient, 0)
 	pull, err := f.plan.Adjoint(ctx, f.gradient, nil)
 	if err != nil {
 		return 0, err
 	}
 
-	unit, total := f.Flux.guess(), floats.Dot(roots, roots)
-	fluxMisfit, fluxSlope := f.Flux.misfit(unit * total)
+	roots := variables[:last]
+	unit, squares := f.Flux.guess(), floats.Dot(roots, roots)
+	fluxMisfit, fluxSlope := f.Flux.misfit(unit * squares)
 	divergence := 0.0
 	for k, root := range roots {
-		share := root * root / total
+		share := root * root / squares
 		slope[k] = math.Log(share/f.prior[k] + 1e-30)
 		divergence += share * slope[k]
 	}
 	for k, i := range f.pixels {
-		slope[k] = 2 * roots[k] * (unit*(float64(pull.Pix[i])/f.data+fluxSlope) + f.stiffness*(slope[k]-divergence)/total)
+		slope[k] = 2 * roots[k] * (unit*(float64(pull.Pix[i])/f.data+fluxSlope) + f.stiffness*(slope[k]-divergence)/squares)
 	}
 	return value + f.chiSquared + fluxMisfit + f.stiffness*divergence, nil
 }

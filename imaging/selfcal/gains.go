@@ -1,6 +1,7 @@
 package selfcal
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -63,6 +64,21 @@ func (g *Gains) Apply(data *uvdata.Set) *uvdata.Set {
 		out.Bands[b].Vis, out.Bands[b].Weight = vis, weight
 	}
 	return &out
+}
+
+// Beyond returns gains whose amplitudes have gone on by a share of their step
+// from earlier ones, in the logarithm. The phases stay.
+func (g *Gains) Beyond(earlier *Gains, share float64) *Gains {
+	out := &Gains{lines: g.lines, stations: g.stations, values: make([][]complex64, len(g.values))}
+	for b, values := range g.values {
+		out.values[b] = slices.Clone(values)
+		for i, before := range earlier.values[b] {
+			if before != 0 {
+				out.values[b][i] *= complex(float32(math.Pow(power(complex128(values[i]))/power(complex128(before)), share/2)), 0)
+			}
+		}
+	}
+	return out
 }
 
 // Misfit returns the sum of (residual/σ)² over the real and imaginary parts of

@@ -15,8 +15,6 @@ import (
 	"github.com/visage/visage/uvdata"
 )
 
-const secondsPerDay = 86400
-
 // Observation is a data set sorted by time and station. It keeps referring to
 // the data, and is safe for concurrent use.
 type Observation struct {

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/visage/visage/imaging/selfcal"
+	"github.com/visage/visage/internal/testenv"
 	"github.com/visage/visage/internal/vlbitest"
 	"github.com/visage/visage/uvdata"
 )
@@ -46,13 +47,6 @@ func observe(stations, times int, sigma float64, seed uint64) (*uvdata.Set, [][]
 	return data, [][]complex64{model}
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // swap stores a random half of the rows the other way round.
 func swap(data *uvdata.Set, model [][]complex64, seed uint64) (*uvdata.Set, [][]complex64) {
 	out, band, values := *data, data.Bands[0], slices.Clone(model[0])
@@ -76,7 +70,7 @@ func TestInjectedGainsComeBackWhicheverWayRowsAreStored(t *testing.T) {
 		data, model := observe(stations, 3, 1e-4, seed)
 		errors := vlbitest.Errors{Phase: 10, Amplitude: 0.2, Seed: seed}
 		data, model = swap(errors.Spoil(data), model, seed)
-		gains := must(selfcal.New(data)).Solve(model, selfcal.Options{AmplitudeErrors: slices.Repeat([]float64{0.5}, stations)})
+		gains := testenv.Must(selfcal.New(data)).Solve(model, selfcal.Options{AmplitudeErrors: slices.Repeat([]float64{0.5}, stations)})
 		for slot, mjd := range gains.Times(0) {
 			got, turn := gains.At(0, slot), errors.Gain("S0", mjd)/complex128(gains.At(0, slot)[0])
 			for s, station := range data.Stations {
@@ -101,7 +95,7 @@ func TestAmplitudesAreBoundedAndWeakStationsFlagged(t *testing.T) {
 			data.Bands[0].Weight[2*r], data.Bands[0].Weight[2*r+1] = 0.01, 0.01
 		}
 	}
-	gains := must(selfcal.New(data)).Solve(model, selfcal.Options{AmplitudeErrors: []float64{0.1, 0.1, 0, 0.1, 0.1, 0.1}, LeastSNR: 2})
+	gains := testenv.Must(selfcal.New(data)).Solve(model, selfcal.Options{AmplitudeErrors: []float64{0.1, 0.1, 0, 0.1, 0.1, 0.1}, LeastSNR: 2})
 	for s, want := range map[int]float64{1: math.Exp(-0.4), 2: 1, 5: 0} {
 		if got := cmplx.Abs(complex128(gains.At(0, 0)[s])); math.Abs(got-want) > 1e-6 {
 			t.Errorf("station %d has the amplitude %g, want %g", s, got, want)
@@ -109,6 +103,19 @@ func TestAmplitudesAreBoundedAndWeakStationsFlagged(t *testing.T) {
 	}
 	if weights := gains.Apply(data).Bands[0].Weight; weights[len(weights)-1] != 0 || weights[0] == 0 {
 		t.Errorf("the weights are %v", weights)
+	}
+}
+
+func TestBeyondExtendsAmplitudesAlone(t *testing.T) {
+	data, model := observe(5, 1, 1e-4, 1)
+	solve := func(e vlbitest.Errors) *selfcal.Gains {
+		return testenv.Must(selfcal.New(e.Spoil(data))).Solve(model, selfcal.Options{AmplitudeErrors: slices.Repeat([]float64{0.5}, 5)})
+	}
+	later := solve(vlbitest.Errors{Phase: 1, Poor: map[string]float64{"S1": 1.21}})
+	for s, gain := range later.Beyond(solve(vlbitest.Errors{}), 0.5).At(0, 0) {
+		if ratio, want := complex128(gain/later.At(0, 0)[s]), []complex128{1, 1.1, 1, 1, 1}[s]; cmplx.Abs(ratio-want) > 1e-3 {
+			t.Errorf("station %d goes on by %v, want %v", s, ratio, want)
+		}
 	}
 }
 
@@ -121,7 +128,7 @@ func TestClosuresFollowTheirFormulasAndIgnoreGains(t *testing.T) {
 		plain[[2]int32{row.Station1, row.Station2}], plain[[2]int32{row.Station2, row.Station1}] = mean, cmplx.Conj(mean)
 	}
 	spoilt, model := swap(vlbitest.Errors{Phase: 10, Amplitude: 0.3, Seed: 5}.Spoil(data), model, 1)
-	observation := must(selfcal.New(spoilt))
+	observation := testenv.Must(selfcal.New(spoilt))
 	closures := observation.Closures(0)
 	for _, c := range slices.Concat(closures.Phases, closures.LogAmplitudes) {
 		if c.Time != data.Bands[0].Rows[0].Time {
@@ -154,7 +161,7 @@ func TestAveragingKeepsTheAmplitudesOfWanderingPhases(t *testing.T) {
 	data, model := observe(6, 20, 0.05, 1)
 	averaging := uvdata.Averaging{Time: 10 * time.Minute}
 	for phase, steady := range map[float64]bool{0: true, 10: false} {
-		observation := must(selfcal.New(vlbitest.Errors{Phase: phase}.Spoil(data)))
+		observation := testenv.Must(selfcal.New(vlbitest.Errors{Phase: phase}.Spoil(data)))
 		averaged, gains, err := observation.Average(averaging)
 		if err != nil || len(averaged.Bands[0].Rows) != 2*15 {
 			t.Fatalf("%d rows from two scans; %v", len(averaged.Bands[0].Rows), err)
@@ -167,7 +174,7 @@ func TestAveragingKeepsTheAmplitudesOfWanderingPhases(t *testing.T) {
 			row := averaged.Bands[0].Rows[i/2]
 			means[0][i] = model[0][2*int(row.Station2*(row.Station2-1)/2+row.Station1)]
 		}
-		total := must(selfcal.New(averaged)).Solve(means, selfcal.Options{}).Unaveraged(gains, averaging.Time)
+		total := testenv.Must(selfcal.New(averaged)).Solve(means, selfcal.Options{}).Unaveraged(gains, averaging.Time)
 		if chiSquared := observation.Misfit(model, total, nil) / float64(2*len(model[0])); chiSquared > 1.1 {
 			t.Errorf("phases of %g rad leave χ² %g", phase, chiSquared)
 		}
@@ -176,7 +183,7 @@ func TestAveragingKeepsTheAmplitudesOfWanderingPhases(t *testing.T) {
 
 func TestTheIntervalGrowsAsTheSourceFades(t *testing.T) {
 	data, model := observe(6, 10, 1, 1) // a station sees about 3.3σ in an integration
-	observation := must(selfcal.New(data))
+	observation := testenv.Must(selfcal.New(data))
 	for wanted, want := range map[float64]time.Duration{2: 0, 6: 40 * time.Second} {
 		if got, snr := observation.Interval(model, wanted); got != want || snr < wanted {
 			t.Errorf("%gσ takes %v, at %gσ", wanted, got, snr)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/visage/visage/internal/parallel"
 	"github.com/visage/visage/internal/robust"
+	"github.com/visage/visage/sky"
 )
 
 // Options say which gains to solve for. The zero value is free phases, one for each integration.
@@ -133,7 +134,7 @@ func (o *Observation) Interval(model [][]complex64, wanted float64) (length time
 	}
 	for days := step; ; days *= 2 {
 		if days > step {
-			length = time.Duration(days * secondsPerDay * float64(time.Second)).Round(10 * time.Millisecond)
+			length = time.Duration(days * sky.SecondsPerDay * float64(time.Second)).Round(10 * time.Millisecond)
 		}
 		if snr = o.SNR(model, length); snr >= wanted || days > span || step == 0 {
 			return length, snr

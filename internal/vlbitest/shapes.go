@@ -4,13 +4,10 @@ package vlbitest
 
 import (
 	"math"
-	"math/cmplx"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/visage/visage/clean"
 	"github.com/visage/visage/sky"
-	"github.com/visage/visage/uvdata"
 )
 
 // Shape gives a sky's brightness at an offset in µas.
@@ -26,6 +23,11 @@ var Shapes = map[string]Shape{
 	"double": func(e, n float64) float64 {
 		return gaussian(math.Hypot(e+14, n+6), 18) + 0.7*gaussian(math.Hypot(e-22, n-12), 18)
 	},
+}
+
+// CoreAndJet is a bright core at the centre, with two knots to the north-east.
+var CoreAndJet Shape = func(e, n float64) float64 {
+	return gaussian(math.Hypot(e, n), 4) + 0.04*gaussian(math.Hypot(e-16, n-10), 12) + 0.008*gaussian(math.Hypot(e-44, n-30), 24)
 }
 
 func gaussian(distance, fwhm float64) float64 {
@@ -46,49 +48,35 @@ func (s Shape) Draw(flux float64) *sky.Image {
 	return image
 }
 
-// Errors says how to spoil data.
-type Errors struct {
-	Phase float64 // rms, in radians, new in each integration; above π is uniform
-	// Amplitude is the rms of each station's logarithm. Half its variance holds
-	// throughout, and half is new in each hour.
-	Amplitude float64
-	Poor      map[string]float64 // a further factor on some stations
-	Seed      uint64
-}
-
-// Gain returns a station's gain at a modified Julian date.
-func (e Errors) Gain(station string, mjd float64) complex128 {
-	name := e.Seed
-	for _, letter := range station {
-		name = name*1000003 + uint64(letter)
-	}
-	draw := func(key float64) float64 {
-		random := rand.New(rand.NewPCG(name*0x9e3779b97f4a7c15, uint64(key)*0xd1342543de82ef95))
-		return random.NormFloat64()
-	}
-	amplitude := math.Exp(e.Amplitude * (draw(0) + draw(mjd*24)) / math.Sqrt2)
-	if factor, ok := e.Poor[station]; ok {
-		amplitude *= factor
-	}
-	return cmplx.Rect(amplitude, e.Phase*draw(math.Round(mjd*86400)))
-}
-
-// Spoil returns a copy of the data with the gains in them, and the weights to match.
-func (e Errors) Spoil(data *uvdata.Set) *uvdata.Set {
-	out := *data
-	out.Bands = slices.Clone(data.Bands)
-	for b := range out.Bands {
-		band := &out.Bands[b]
-		band.Vis, band.Weight = slices.Clone(band.Vis), slices.Clone(band.Weight)
-		for r, row := range band.Rows {
-			gain := e.baseline(data, row)
-			for i := r * len(band.Freq); i < (r+1)*len(band.Freq); i++ {
-				band.Vis[i] *= complex64(gain)
-				band.Weight[i] /= float32(real(gain * cmplx.Conj(gain)))
-			}
+// RandomShape returns a sky of about that size: by the seed's remainder a
+// lopsided ring, a soft-edged ellipse, or two to four Gaussians.
+func RandomShape(seed uint64) Shape {
+	random := rand.New(rand.NewPCG(seed, 3))
+	between := func(low, high float64) float64 { return low + (high-low)*random.Float64() }
+	angle := between(0, 2*math.Pi)
+	switch seed % 3 {
+	case 0:
+		radius, width, lopsided := between(17, 27), between(8, 16), between(0, 0.8)
+		return func(e, n float64) float64 {
+			return gaussian(math.Hypot(e, n)-radius, width) * (1 + lopsided*math.Cos(math.Atan2(e, n)-angle))
+		}
+	case 1:
+		major, ratio, edge := between(22, 36), between(0.6, 1), between(1.5, 4)
+		sin, cos := math.Sincos(angle)
+		return func(e, n float64) float64 {
+			return 1 / (1 + math.Exp((math.Hypot(e*sin+n*cos, (e*cos-n*sin)/ratio)-major)/edge))
 		}
 	}
-	return &out
+	blobs := make([]struct{ east, north, fwhm, flux float64 }, 2+random.IntN(3))
+	for i := range blobs {
+		blobs[i].east, blobs[i].north, blobs[i].fwhm, blobs[i].flux = between(-22, 22), between(-22, 22), between(10, 24), between(0.3, 1)
+	}
+	return func(e, n float64) (sum float64) {
+		for _, b := range blobs {
+			sum += b.flux / (b.fwhm * b.fwhm) * gaussian(math.Hypot(e-b.east, n-b.north), b.fwhm)
+		}
+		return sum
+	}
 }
 
 // Likeness returns the normalised cross-correlation of two images on one grid,
