@@ -58,8 +58,8 @@ func iuwt(ctx context.Context, j *job) error {
 		return err
 	}
 	r.Iterations, r.MajorCycles, r.Stop = w.iterations, iuwtRounds, fmt.Sprintf("it solved for a threshold of %s/beam", sky.Flux(w.threshold))
-	// CLEAN fits a sparse array far below its thermal noise.
-	if rms, _ := clean.Measure(cleaned.Residual); r.ResidualRMS > poorResidual*max(rms, w.noise, j.thermalNoise()) && j.settings.Threshold == 0 {
+	// CLEAN fits a sparse array far below its noise, so there the closure χ² judges instead.
+	if rms, _ := clean.Measure(cleaned.Residual); r.ResidualRMS > poorResidual*max(rms, w.noise) && j.settings.Threshold == 0 && !j.Confined {
 		j.warn("the wavelets' residual is %.1f times CLEAN's, since their emission cannot be negative, which absorption and calibration errors need: use --method multiscale", r.ResidualRMS/rms)
 	}
 	return nil

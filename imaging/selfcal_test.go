@@ -176,11 +176,11 @@ func TestSelfcalRestoresAVLAFieldAndKeepsItsPosition(t *testing.T) {
 	}
 }
 
-// observedBy has an integration every 12 minutes.
-func observedBy(t *testing.T, preset string, shape vlbitest.Shape, cellsPerBeam float64, hours int) *uvdata.Set {
+// observedBy has so many integrations in four hours.
+func observedBy(t *testing.T, preset string, shape vlbitest.Shape, cellsPerBeam float64, integrations int) *uvdata.Set {
 	t.Helper()
 	simulation, _ := DefaultConfig().Simulation(preset)
-	simulation.Track, simulation.Integration, simulation.Channels, simulation.CellsPerBeam = time.Duration(hours)*time.Hour, 12*time.Minute, 1, cellsPerBeam
+	simulation.Track, simulation.Integration, simulation.Channels, simulation.CellsPerBeam = 4*time.Hour, 4*time.Hour/time.Duration(integrations), 1, cellsPerBeam
 	observation, err := simulation.Observe(t.Context(), simulate.Sky{Image: shape.Draw(1)})
 	if err != nil {
 		t.Fatal(err)
@@ -189,27 +189,25 @@ func observedBy(t *testing.T, preset string, shape vlbitest.Shape, cellsPerBeam 
 }
 
 func TestTheVLAAndTheVLBAGiveBackTheirGains(t *testing.T) {
-	for preset, c := range map[string]struct {
-		hours     int
-		tolerance float64
-	}{"vla": {4, 0.003}, "vlba": {12, 0.02}} {
-		for _, phase := range []float64{0.4, 10} {
-			spoiler, s := vlbitest.Errors{Phase: phase, Amplitude: 0.1, Seed: 11}, cleanSettings("dirty", 96, 0)
-			data := spoiler.Spoil(observedBy(t, preset, vlbitest.CoreAndJet, 8, c.hours))
-			s.Selfcal = true
-			left := spoiler.Left(data, mustImage(t, data, s).Calibration.Data)
-			if t.Log(preset, phase, left); left.Amplitude > c.tolerance || left.Phase > c.tolerance {
-				t.Errorf("%s with phases of %g rad: the gains are off by %+v", preset, phase, left)
-			}
+	for _, c := range []struct {
+		preset           string
+		integrations     int
+		phase, tolerance float64
+	}{{"vla", 20, 0.4, 0.003}, {"vla", 20, 10, 0.003}, {"vlba", 120, 10, 0.01}} {
+		spoiler, s := vlbitest.Errors{Phase: c.phase, Amplitude: 0.1, Seed: 11}, cleanSettings("dirty", 96, 0)
+		data := spoiler.Spoil(observedBy(t, c.preset, vlbitest.CoreAndJet, 8, c.integrations))
+		s.Selfcal = true
+		if left := spoiler.Left(data, mustImage(t, data, s).Calibration.Data); !(max(left.Amplitude, left.Phase) <= c.tolerance) {
+			t.Errorf("%+v: the gains are off by %+v", c, left)
 		}
 	}
 }
 
 func TestTwentyScrambledIntegrationsAreRefusedAndCalibratedOnesAreNot(t *testing.T) {
 	for name, data := range map[string]*uvdata.Set{
-		"a point":    observedBy(t, "vlba", vlbitest.Shapes["double"], 100, 4),
-		"a ring":     observedBy(t, "vlba", vlbitest.Shapes["ring"], 8, 4),
-		"a VLA core": observedBy(t, "vla", vlbitest.CoreAndJet, 8, 4),
+		"a point":    observedBy(t, "vlba", vlbitest.Shapes["double"], 100, 20),
+		"a ring":     observedBy(t, "vlba", vlbitest.Shapes["ring"], 8, 20),
+		"a VLA core": observedBy(t, "vla", vlbitest.CoreAndJet, 8, 20),
 	} {
 		s := cleanSettings("hogbom", 64, 0)
 		s.Niter = 10

@@ -11,7 +11,7 @@ import (
 	"github.com/visage/visage/uvdata"
 )
 
-// SiteSize, in metres, bounds the baselines within a site.
+// SiteSize bounds the baselines within a site, in metres.
 const SiteSize = 1e4
 
 // Observe returns a sky's visibilities at the samples of some data, with the
