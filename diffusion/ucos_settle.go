@@ -13,6 +13,8 @@ const (
 	// momentum is the share of a round's move that is added before the next,
 	// from the round numbered firstPushed on.
 	momentum, firstPushed = 0.8, 2
+	// leak is how many deviations each round takes off the estimate, before its stages.
+	leak = 1.2
 	// An estimate is taken to have roundsLeft moves like its last one to go, but
 	// no more than mostLeft times its deviation.
 	roundsLeft, mostLeft = 5, 2
@@ -23,7 +25,9 @@ const (
 // in drift about how far the estimate would still go.
 //
 // Emission that the coverage hardly sees creeps into place, by about the same
-// move in each round, so the rounds have Nesterov's momentum.
+// move in each round, so the rounds have Nesterov's momentum. Smooth emission
+// that it does not see at all could grow without end, so they also leak: the
+// data bring back only what they hold.
 func (e *search) settle(ctx context.Context, limit int, drift device.Buffer) error {
 	last, velocity, sums := e.batch(), e.batch(), scalars{e.Floats(3)}
 	if err := e.Err(); err != nil {
@@ -31,6 +35,9 @@ func (e *search) settle(ctx context.Context, limit int, drift device.Buffer) err
 	}
 	for round := 0; e.stage+mirrors <= limit; round++ {
 		e.combine(drift, term{Gain: 1, X: e.Mean})
+		if round > 0 {
+			e.combine(e.Mean, term{Gain: 1, X: e.Mean}, term{Gain: -leak, X: e.Deviation})
+		}
 		if err := e.run(ctx, e.stage+mirrors, math.MaxInt); err != nil {
 			return err
 		}
