@@ -17,7 +17,7 @@ const (
 	leak = 1.2
 	// An estimate is taken to have roundsLeft moves like its last one to go, but
 	// no more than mostLeft times its deviation.
-	roundsLeft, mostLeft = 5, 2
+	roundsLeft, mostLeft = 5, 1
 )
 
 // settle takes rounds of stages, one in each mirror, until the estimate stops
@@ -35,7 +35,7 @@ func (e *search) settle(ctx context.Context, limit int, drift device.Buffer) err
 	}
 	for round := 0; e.stage+mirrors <= limit; round++ {
 		e.combine(drift, term{Gain: 1, X: e.Mean})
-		if round > 0 {
+		if e.stage > 0 {
 			e.combine(e.Mean, term{Gain: 1, X: e.Mean}, term{Gain: -leak, X: e.Deviation})
 		}
 		if err := e.run(ctx, e.stage+mirrors, math.MaxInt); err != nil {
