@@ -62,10 +62,16 @@ func (m sampler) run(ctx context.Context, j *job) error {
 	if m.credulous {
 		data.tellResidualNoise()
 	}
+	shown, expand := &data.Visibilities, unchanged
+	if prior.Conditional && prior.Tie == nil {
+		if shown, expand, err = data.binned(ctx); err != nil {
+			return err
+		}
+	}
 
 	sampler := s.sampler(prior, device)
 	sampler.Progress = j.progress
-	p, err := j.drawMissing(ctx, prior.Weights, m.drawing(sampler, data))
+	p, err := j.drawMissing(ctx, prior.Weights, m.drawing(sampler, shown, func(image *sky.Image) *sky.Image { return expand(image).Plus(1, data.holes) }))
 	if errors.Is(err, diffusion.ErrOutOfMemory) {
 		j.warn("%s cannot run (%v), so the image is CLEAN's, with no error maps", methodTitles[m.name], err)
 		return nil
@@ -91,13 +97,13 @@ func (m sampler) run(ctx context.Context, j *job) error {
 	return nil
 }
 
-// drawing returns images of the whole sky: the prior's part, and the holes.
-func (m sampler) drawing(s diffusion.Sampler, data *samplerData) drawFunc {
+// drawing hands on each of the sampler's images as one of the whole sky.
+func (m sampler) drawing(s diffusion.Sampler, data diffusion.Data, whole func(*sky.Image) *sky.Image) drawFunc {
 	return func(ctx context.Context, first, n int, yield func(*sky.Image)) (*sky.Image, error) {
 		s.First = first
-		mean, err := m.draw(ctx, s, &data.Visibilities, n, func(sample *sky.Image) { yield(sample.Plus(1, data.holes)) })
+		mean, err := m.draw(ctx, s, data, n, func(sample *sky.Image) { yield(whole(sample)) })
 		if mean != nil {
-			mean = mean.Plus(1, data.holes)
+			mean = whole(mean)
 		}
 		return mean, err
 	}

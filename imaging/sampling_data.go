@@ -27,6 +27,7 @@ type samplerData struct {
 	thermal float64    // the noise that the weights give the dirty image
 	// shallow says that CLEAN's residual holds signal on purpose, and so does not show the noise.
 	shallow bool
+	pointed bool // the sky has a point too bright for bins
 }
 
 func (j *job) samplerData(ctx context.Context, cleaned *sky.Image) (*samplerData, error) {
@@ -45,7 +46,8 @@ func (j *job) samplerData(ctx context.Context, cleaned *sky.Image) (*samplerData
 	d.Emission = clean.NewRestorer(j.Grid, j.FittedBeam).Convolve(cleaned)
 	d.holes = holesOf(cleaned, d.Emission, max(d.Noise, clean.Noise(d.Residual)))
 	d.Start = cleaned.Plus(-1, d.holes)
-	d.Slack = coreSlackOf(cleaned, d.Emission, j.FittedBeam, d.Noise)
+	peaks := sharpPeaks(cleaned, d.Emission, j.FittedBeam, unbinnedPoint*d.Noise)
+	d.Slack, d.pointed = coreSlackOf(peaks, d.Emission, d.Noise), peaks != nil
 	if j.wPhase() > convolutionPhase {
 		d.Refresh = d.residualOf
 	}
@@ -71,8 +73,12 @@ func (d *samplerData) noiseOf(residual *sky.Image) float64 {
 // the weights'. Where that matters, the sampler may lower it to that of its own.
 func (d *samplerData) tellResidualNoise() {
 	const notable = 1.15
+	const absorbed = 1.4 // makes up for the errors of calibration that a good model takes in
 	if d.Noise = d.noiseOf(d.Residual); d.Noise > notable*d.thermal {
-		d.NoiseOf = d.noiseOf
+		d.NoiseOf = func(residual *sky.Image) float64 {
+			noise := d.noiseOf(residual)
+			return math.Hypot(d.thermal, absorbed*math.Sqrt(noise*noise-d.thermal*d.thermal))
+		}
 	}
 }
 

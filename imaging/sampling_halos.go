@@ -124,9 +124,7 @@ func (h halos) product(a, b *sky.Image) (sum float64) {
 
 func addShapes(dst *sky.Image, shapes []*sky.Image, amplitudes []float64) {
 	for k, shape := range shapes {
-		for i, v := range shape.Pix {
-			dst.Pix[i] += float32(amplitudes[k]) * v
-		}
+		addScaled(dst.Pix, shape.Pix, float32(amplitudes[k]))
 	}
 }
 

@@ -18,24 +18,35 @@ const (
 	offCentre = 0.25
 )
 
-// coreSlackOf returns the slack, in Jy/pixel, around a model's bright,
-// unresolved peaks, or nil if it has none; seen is the model convolved with beam. Both a position
-// between pixels and errors of calibration put ripples there that no positive image has.
-func coreSlackOf(model, seen *sky.Image, beam sky.Beam, noise float64) *sky.Image {
+// sharpPeaks lists the pixels of a model's unresolved peaks above a level; seen
+// is the model convolved with beam.
+func sharpPeaks(model, seen *sky.Image, beam sky.Beam, level float64) (peaks []int) {
 	blurred := clean.NewRestorer(model.Grid, sky.Beam{Major: 2 * beam.Major, Minor: 2 * beam.Minor, PA: beam.PA}).Convolve(model)
-	var slack *sky.Image
 	for i, peak := range seen.Pix {
-		x0, y0 := i%model.Width, i/model.Width
-		if float64(peak) < brightCore*noise || blurred.Pix[i] > sharpCore*peak || !seen.IsPeak(x0, y0) {
+		if float64(peak) >= level && blurred.Pix[i] <= sharpCore*peak && seen.IsPeak(i%model.Width, i/model.Width) {
+			peaks = append(peaks, i)
+		}
+	}
+	return peaks
+}
+
+// coreSlackOf returns the slack, in Jy/pixel, around the bright ones of some
+// sharpPeaks, or nil if there are none. Both a position between pixels and
+// errors of calibration put ripples there that no positive image has.
+func coreSlackOf(peaks []int, seen *sky.Image, noise float64) *sky.Image {
+	var slack *sky.Image
+	for _, i := range peaks {
+		x0, y0, peak := i%seen.Width, i/seen.Width, seen.Pix[i]
+		if float64(peak) < brightCore*noise {
 			continue
 		}
 		if slack == nil {
-			slack = sky.NewImage(model.Grid)
+			slack = sky.NewImage(seen.Grid)
 		}
 		ringing := min(1, offsetOfPeak(seen, x0, y0)/offCentre)
-		for y := max(0, y0-slackReach); y <= min(model.Height-1, y0+slackReach); y++ {
+		for y := max(0, y0-slackReach); y <= min(seen.Height-1, y0+slackReach); y++ {
 			row := slack.Row(y)
-			for x := max(0, x0-slackReach); x <= min(model.Width-1, x0+slackReach); x++ {
+			for x := max(0, x0-slackReach); x <= min(seen.Width-1, x0+slackReach); x++ {
 				distance := max(1, math.Hypot(float64(x-x0), float64(y-y0)))
 				row[x] = max(row[x], coreSlack*peak*float32(max(ringing, 1/distance)/(distance*distance)))
 			}
