@@ -15,7 +15,7 @@ const (
 	momentum, firstPushed = 0.8, 2
 	// leak is how many deviations each round takes off the estimate, before its stages.
 	leak = 1.2
-	// An estimate is taken to have roundsLeft moves like its last one to go, but
+	// An estimate is taken to have up to roundsLeft moves like its last one to go, but
 	// no more than mostLeft times its deviation.
 	roundsLeft, mostLeft = 5, 1
 )
@@ -33,6 +33,7 @@ func (e *search) settle(ctx context.Context, limit int, drift device.Buffer) err
 	if err := e.Err(); err != nil {
 		return err
 	}
+	before := 1.0 // the last round's move
 	for round := 0; e.stage+mirrors <= limit; round++ {
 		e.combine(drift, term{Gain: 1, X: e.Mean})
 		if e.stage > 0 {
@@ -52,7 +53,12 @@ func (e *search) settle(ctx context.Context, limit int, drift device.Buffer) err
 			return err
 		}
 		moved, onward := math.Sqrt(float64(found[0])/max(float64(found[1]), math.SmallestNonzeroFloat32)), found[2] > 0
-		e.combine(drift, term{Gain: float32(min(roundsLeft, mostLeft/moved)), X: drift})
+		left := min(roundsLeft, mostLeft/moved)
+		if e.start != nil { // a short search has little momentum, so its moves shrink geometrically
+			left = min(left, moved/max(before-moved, math.SmallestNonzeroFloat32))
+		}
+		e.combine(drift, term{Gain: float32(left), X: drift})
+		before = moved
 		if moved <= settled {
 			return nil
 		}

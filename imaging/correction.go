@@ -14,20 +14,21 @@ type correction struct {
 	// Each sample's departure from the mean grows by a factor that goes from
 	// faint, on blank sky, to bright. The flux of that departure grows by flux.
 	faint, bright, flux float64
-	// All three grow as this power of the PSF's sidelobePower.
-	sparse float64
 }
 
 // halfway is the brightness, over the noise, at which the factor is midway.
 const halfway = 10
 
+// Under sparse coverage the factors grow, by this share for each unit of sidelobePower.
+const perSidelobePower = 0.019
+
 func (c correction) times(factor float64) correction {
-	return correction{c.faint * factor, c.bright * factor, c.flux * factor, c.sparse}
+	return correction{c.faint * factor, c.bright * factor, c.flux * factor}
 }
 
 // under returns the correction for the coverage whose natural PSF is given.
 func (c correction) under(psf *sky.Image) correction {
-	return c.times(math.Pow(sidelobePower(psf), c.sparse))
+	return c.times(1 + perSidelobePower*(sidelobePower(psf)-1))
 }
 
 // sidelobePower is the sum of a PSF's squares near its centre, over that in its

@@ -31,9 +31,9 @@ func TestACorrectionScalesTheFluxOfEachDeparture(t *testing.T) {
 func TestSidelobesRaiseACorrection(t *testing.T) {
 	psf := sky.NewImage(sky.Grid{Width: 200, Height: 200, Cell: sky.Arcsec})
 	restorer := clean.NewRestorer(psf.Grid, sky.Beam{Major: 6 * sky.Arcsec, Minor: 4 * sky.Arcsec})
-	c := correction{faint: 1, sparse: 0.5}
+	c := correction{faint: 1}
 	psf.Row(100)[100] = 1
-	within(t, "the factor under a Gaussian", c.under(restorer.Convolve(psf)).faint, 1, 0.01)
+	within(t, "the factor under a Gaussian", c.under(restorer.Convolve(psf)).faint, 1, 1e-3)
 	psf.Row(100)[80], psf.Row(100)[120] = 0.5, 0.5
-	within(t, "the factor with two sidelobes", c.under(restorer.Convolve(psf)).faint, math.Sqrt(1.5), 0.01)
+	within(t, "the factor with two sidelobes", c.under(restorer.Convolve(psf)).faint, 1+perSidelobePower/2, 1e-3)
 }
