@@ -12,12 +12,16 @@ import (
 // often as they claim. docs/errors.md says how each was fitted.
 type correction struct {
 	// Each sample's departure from the mean grows by a factor that goes from
-	// faint, on blank sky, to bright. The flux of that departure grows by flux.
+	// faint, on blank sky, to bright. The flux of that departure grows
+	// by flux, and up to twice that for a sky of manyBeams or more.
 	faint, bright, flux float64
 }
 
 // halfway is the brightness, over the noise, at which the factor is midway.
 const halfway = 10
+
+// manyBeams is the area of emission at which the flux's factor is midway.
+const manyBeams = 45
 
 // Under sparse coverage the factors grow, by this share for each unit of sidelobePower.
 const perSidelobePower = 0.019
@@ -49,7 +53,10 @@ func sidelobePower(psf *sky.Image) float64 {
 // proportion to its own departure.
 func (c correction) apply(p posterior, convolve func(*sky.Image) *sky.Image, noise float64) posterior {
 	mean, widened := p.model(), posterior{mean: p.mean, samples: make([]*sky.Image, len(p.samples))}
-	factors := convolve(mean).Pix
+	seen := convolve(mean)
+	beams := beamsOf(mean, seen)
+	c.flux *= 1 + beams*beams/(beams*beams+manyBeams*manyBeams)
+	factors := seen.Pix
 	for i, v := range factors {
 		height := float64(v) / max(halfway*noise, math.SmallestNonzeroFloat32)
 		factors[i] = float32(c.bright + (c.faint-c.bright)/(1+height*height))
@@ -68,4 +75,10 @@ func (c correction) apply(p posterior, convolve func(*sky.Image) *sky.Image, noi
 		widened.samples[n] = off
 	})
 	return widened
+}
+
+// beamsOf is the area that a model's emission fills, in beams: 1 for a point.
+// seen is the model at the beam.
+func beamsOf(model, seen *sky.Image) float64 {
+	return float64(clean.Flux(model)) * float64(clean.Flux(seen)) / max(2*dot(seen, seen), math.SmallestNonzeroFloat64)
 }

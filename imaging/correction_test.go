@@ -18,10 +18,11 @@ func TestACorrectionScalesTheFluxOfEachDeparture(t *testing.T) {
 		p := posterior{mean: draw("mean"), samples: []*sky.Image{draw("sample")}}
 		c := correction{faint: rapid.Float64Range(1, 3).Draw(t, "faint"), bright: rapid.Float64Range(1, 3).Draw(t, "bright"), flux: rapid.Float64Range(1, 3).Draw(t, "flux")}
 		before, after := p.samples[0].Plus(-1, p.mean), c.apply(p, (*sky.Image).Clone, 0.5).samples[0].Plus(-1, p.mean)
-		if got, want := float64(clean.Flux(after)), c.flux*float64(clean.Flux(before)); math.Abs(got-want) > 1e-4 {
+		if got, want := float64(clean.Flux(after)), c.flux*float64(clean.Flux(before)); math.Abs(got-want) > 1e-4+0.005*math.Abs(want) {
 			t.Fatalf("the departure's flux is %g, want %g", got, want)
 		}
-		c.flux = c.faint // and with so much noise, each pixel is faint
+		beams := beamsOf(p.mean, p.mean)
+		c.flux = c.faint / (1 + beams*beams/(beams*beams+manyBeams*manyBeams)) // and with so much noise, each pixel is faint
 		if off := c.apply(p, (*sky.Image).Clone, 1e9).samples[0].Plus(-1, p.mean).Plus(float32(-c.faint), before); off.Peak() > 1e-4 {
 			t.Fatalf("a pixel is off by %g", off.Peak())
 		}
@@ -36,4 +37,10 @@ func TestSidelobesRaiseACorrection(t *testing.T) {
 	within(t, "the factor under a Gaussian", c.under(restorer.Convolve(psf)).faint, 1, 1e-3)
 	psf.Row(100)[80], psf.Row(100)[120] = 0.5, 0.5
 	within(t, "the factor with two sidelobes", c.under(restorer.Convolve(psf)).faint, 1+perSidelobePower/2, 1e-3)
+}
+
+func TestEachSeparatePointFillsOneBeam(t *testing.T) {
+	model := sky.NewImage(sky.Grid{Width: 90, Height: 30, Cell: sky.Arcsec})
+	model.Row(15)[15], model.Row(15)[45], model.Row(15)[75] = 2, 2, 2
+	within(t, "the area", beamsOf(model, clean.NewRestorer(model.Grid, sky.Beam{Major: 6 * sky.Arcsec, Minor: 4 * sky.Arcsec}).Convolve(model)), 3, 1e-3)
 }

@@ -16,8 +16,8 @@ func TestBinsAreAdjointAndKeepFluxAndCentre(t *testing.T) {
 		draw := func(g sky.Grid) *sky.Image {
 			return &sky.Image{Grid: g, Pix: rapid.SliceOfN(rapid.Float32Range(0, 1), g.Len(), g.Len()).Draw(t, "pixels")}
 		}
-		image, binned, product := draw(b.fine), draw(b.coarse(b.fine)), halos{noise: 1}.product
-		if there, back := product(b.expand(binned), image), product(binned, b.reduce(image)); math.Abs(there-back) > 1e-4 {
+		image, binned := draw(b.fine), draw(b.coarse(b.fine))
+		if there, back := dot(b.expand(binned), image), dot(binned, b.reduce(image)); math.Abs(there-back) > 1e-4 {
 			t.Fatalf("the products are %g and %g", there, back)
 		}
 		clear(binned.Pix)

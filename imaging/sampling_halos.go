@@ -92,16 +92,16 @@ func (h halos) fit(shapes []*sky.Image, residual *sky.Image) ([]float64, *distmv
 	if len(shapes) == 0 {
 		return nil, nil
 	}
-	n, seen := len(shapes), sky.NewImage(residual.Grid)
+	n, seen, variance := len(shapes), sky.NewImage(residual.Grid), h.noise*h.noise
 	precision, pull := mat.NewSymDense(n, nil), mat.NewVecDense(n, nil)
 	for i, shape := range shapes {
 		h.blur(seen.Pix, shape.Pix)
 		for k, other := range shapes[:i+1] {
-			precision.SetSym(i, k, h.product(seen, other))
+			precision.SetSym(i, k, dot(seen, other)/variance)
 		}
 		const rounding = 1e-6 // of float32 transforms
 		precision.SetSym(i, i, 1+(1+rounding)*precision.At(i, i))
-		pull.SetVec(i, h.product(residual, shape))
+		pull.SetVec(i, dot(residual, shape)/variance)
 	}
 	about, ok := distmv.NewNormalPrecision(make([]float64, n), precision, rand.NewPCG(h.seed, 0))
 	if !ok {
@@ -114,12 +114,12 @@ func (h halos) fit(shapes []*sky.Image, residual *sky.Image) ([]float64, *distmv
 	return mean.RawVector().Data, about
 }
 
-// product is the sum of two images' products, over the noise's variance.
-func (h halos) product(a, b *sky.Image) (sum float64) {
+// dot is the sum of two images' products.
+func dot(a, b *sky.Image) (sum float64) {
 	for i, v := range a.Pix {
 		sum += float64(v) * float64(b.Pix[i])
 	}
-	return sum / (h.noise * h.noise)
+	return sum
 }
 
 func addShapes(dst *sky.Image, shapes []*sky.Image, amplitudes []float64) {

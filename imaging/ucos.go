@@ -9,7 +9,7 @@ import (
 
 func init() {
 	registerSampler(sampler{
-		name: "ucos", load: diffusion.LoadConditional, credulous: true, correction: correction{faint: 1.08, bright: 0.93, flux: 0.84},
+		name: "ucos", load: diffusion.LoadConditional, credulous: true, correction: correction{faint: 1.08, bright: 0.93, flux: 0.72},
 		draw: func(ctx context.Context, s diffusion.Sampler, data diffusion.Data, n int, yield func(*sky.Image)) (*sky.Image, error) {
 			return diffusion.UCoS(s).Sample(ctx, data, n, yield)
 		},
