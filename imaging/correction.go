@@ -8,7 +8,7 @@ import (
 	"github.com/visage/visage/sky"
 )
 
-// correction widens a method's samples until their intervals hold the truth as
+// correction scales a method's spread until their intervals hold the truth as
 // often as they claim. docs/errors.md says how each was fitted.
 type correction struct {
 	// Each sample's departure from the mean grows by a factor that goes from
@@ -17,14 +17,14 @@ type correction struct {
 	faint, bright, flux float64
 }
 
-// halfway is the brightness, over the noise, at which the factor is midway.
-const halfway = 10
-
-// manyBeams is the area of emission at which the flux's factor is midway.
-const manyBeams = 45
-
-// Under sparse coverage the factors grow, by this share for each unit of sidelobePower.
-const perSidelobePower = 0.019
+const (
+	// halfway is the brightness, over the noise, at which the factor is midway.
+	halfway = 10
+	// manyBeams is the area of emission at which the flux's factor is midway.
+	manyBeams = 45
+	// Under sparse coverage the factors grow, by this share for each unit of sidelobePower.
+	perSidelobePower = 0.019
+)
 
 func (c correction) times(factor float64) correction {
 	return correction{c.faint * factor, c.bright * factor, c.flux * factor}

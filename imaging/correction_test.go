@@ -17,12 +17,12 @@ func TestACorrectionScalesTheFluxOfEachDeparture(t *testing.T) {
 		}
 		p := posterior{mean: draw("mean"), samples: []*sky.Image{draw("sample")}}
 		c := correction{faint: rapid.Float64Range(1, 3).Draw(t, "faint"), bright: rapid.Float64Range(1, 3).Draw(t, "bright"), flux: rapid.Float64Range(1, 3).Draw(t, "flux")}
+		forArea := 2 - 1/(1+math.Pow(beamsOf(p.mean, p.mean)/manyBeams, 2))
 		before, after := p.samples[0].Plus(-1, p.mean), c.apply(p, (*sky.Image).Clone, 0.5).samples[0].Plus(-1, p.mean)
-		if got, want := float64(clean.Flux(after)), c.flux*float64(clean.Flux(before)); math.Abs(got-want) > 1e-4+0.005*math.Abs(want) {
+		if got, want := float64(clean.Flux(after)), c.flux*forArea*float64(clean.Flux(before)); math.Abs(got-want) > 1e-4 {
 			t.Fatalf("the departure's flux is %g, want %g", got, want)
 		}
-		beams := beamsOf(p.mean, p.mean)
-		c.flux = c.faint / (1 + beams*beams/(beams*beams+manyBeams*manyBeams)) // and with so much noise, each pixel is faint
+		c.flux = c.faint / forArea // and with so much noise, each pixel is faint
 		if off := c.apply(p, (*sky.Image).Clone, 1e9).samples[0].Plus(-1, p.mean).Plus(float32(-c.faint), before); off.Peak() > 1e-4 {
 			t.Fatalf("a pixel is off by %g", off.Peak())
 		}

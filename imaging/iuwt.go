@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/visage/visage/clean"
-	"github.com/visage/visage/internal/fft"
 	"github.com/visage/visage/sky"
 	"github.com/visage/visage/sparse"
 )
@@ -114,10 +113,7 @@ func (j *job) normal(ctx context.Context) (sparse.Operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	width, height := fft.GoodSize(psf.Width), fft.GoodSize(psf.Height)
-	convolver := fft.NewConvolver(j.Grid.Width, j.Grid.Height, width, height)
-	spectrum := convolver.NewSpectrum(fft.KernelGain(psf.Pix, psf.Width, psf.Height, width, height))
-	return func(dst, src []float32) { convolver.Apply(dst, src, spectrum) }, nil
+	return convolutionWith(psf, j.Grid), nil
 }
 
 // A residualFunc returns the dirty image of the data minus a model.

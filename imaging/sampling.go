@@ -50,45 +50,23 @@ func (m sampler) run(ctx context.Context, j *job) error {
 	if err != nil {
 		return err
 	}
-	if prior.Tie != nil {
-		if data.Dirty, err = data.residualOf(ctx, sky.NewImage(j.Grid)); err != nil {
-			return err
-		}
-	}
-	allowed := data.Support // the halos may lie on blank sky
-	if m.credulous || j.Grid.Len() > diffusion.WholeSide*diffusion.WholeSide {
-		data.Support = skipBlankSky(data.Support, baseline.Model, data.Residual)
-	}
-	if m.credulous {
-		data.tellResidualNoise()
-	}
-	shown, expand := &data.Visibilities, unchanged
-	if prior.Conditional && prior.Tie == nil {
-		if shown, expand, err = data.binned(ctx); err != nil {
-			return err
-		}
-	}
-
 	sampler := s.sampler(prior, device)
 	sampler.Progress = j.progress
-	p, err := j.drawMissing(ctx, prior.Weights, m.drawing(sampler, shown, func(image *sky.Image) *sky.Image { return expand(image).Plus(1, data.holes) }))
+	draw, err := m.drawing(ctx, sampler, data, baseline.Model)
+	if err != nil {
+		return err
+	}
+	p, err := j.drawMissing(ctx, prior.Weights, draw)
 	if errors.Is(err, diffusion.ErrOutOfMemory) {
 		j.warn("%s cannot run (%v), so the image is CLEAN's, with no error maps", methodTitles[m.name], err)
 		return nil
 	} else if err != nil {
 		return err
 	}
-	residual, _, err := data.natural.Residual(ctx, p.model())
-	if err != nil {
+	if p, err = m.complete(ctx, j, data, p, baseline.ResidualRMS); err != nil {
 		return err
 	}
-	noise := data.noiseOf(residual)
-	halos{beam: j.FittedBeam, allowed: allowed, seed: s.Seed, blur: convolutionWith(data.PSF, j.Grid), noise: noise}.addTo(p, residual)
-	widen := m.correction.under(data.PSF)
-	if !m.credulous { // it was not told of errors of calibration
-		widen = widen.times(noise / data.thermal)
-	}
-	r, err := j.addPosterior(ctx, m.name, widen.apply(j.aligned(p), j.convolve, baseline.ResidualRMS), started)
+	r, err := j.addPosterior(ctx, m.name, p, started)
 	if err != nil {
 		return err
 	}
@@ -97,16 +75,45 @@ func (m sampler) run(ctx context.Context, j *job) error {
 	return nil
 }
 
-// drawing hands on each of the sampler's images as one of the whole sky.
-func (m sampler) drawing(s diffusion.Sampler, data diffusion.Data, whole func(*sky.Image) *sky.Image) drawFunc {
+// drawing shows the data to a sampler as its method and prior need them, and
+// returns a way to draw images of the whole sky, holes included.
+func (m sampler) drawing(ctx context.Context, s diffusion.Sampler, data *samplerData, cleaned *sky.Image) (_ drawFunc, err error) {
+	if m.credulous || cleaned.Len() > diffusion.WholeSide*diffusion.WholeSide {
+		data.Support = skipBlankSky(data.Support, cleaned, data.Residual)
+	}
+	if m.credulous {
+		data.tellResidualNoise()
+	}
+	shown, expand := &data.Visibilities, unchanged
+	if s.Prior.Tie != nil {
+		data.Dirty, err = data.residualOf(ctx, sky.NewImage(cleaned.Grid))
+	} else if s.Prior.Conditional {
+		shown, expand, err = data.binned(ctx)
+	}
+	whole := func(image *sky.Image) *sky.Image { return expand(image).Plus(1, data.holes) }
 	return func(ctx context.Context, first, n int, yield func(*sky.Image)) (*sky.Image, error) {
 		s.First = first
-		mean, err := m.draw(ctx, s, data, n, func(sample *sky.Image) { yield(whole(sample)) })
+		mean, err := m.draw(ctx, s, shown, n, func(sample *sky.Image) { yield(whole(sample)) })
 		if mean != nil {
 			mean = whole(mean)
 		}
 		return mean, err
+	}, err
+}
+
+// complete adds the halos to what a sampler drew, and corrects its spread. rms is that of CLEAN's residual.
+func (m sampler) complete(ctx context.Context, j *job, data *samplerData, p posterior, rms float64) (posterior, error) {
+	residual, _, err := data.natural.Residual(ctx, p.model())
+	if err != nil {
+		return p, err
 	}
+	noise := data.noiseOf(residual)
+	halos{beam: j.FittedBeam, allowed: onSky(j.mask, j.Grid), seed: j.settings.Seed, blur: convolutionWith(data.PSF, j.Grid), noise: noise}.addTo(p, residual)
+	c := m.correction.under(data.PSF)
+	if !m.credulous { // it was not told of errors of calibration
+		c = c.times(noise / data.thermal)
+	}
+	return c.apply(j.aligned(p), j.convolve, rms), nil
 }
 
 func (s Settings) sampler(prior *unet.File, device diffusion.Device) diffusion.Sampler {
