@@ -13,8 +13,6 @@ const (
 	spreadGain = 2
 	// blankFloor lets the data raise a source where the denoiser sees none.
 	blankFloor = 0.3
-	// Data whose noise is below 1/exact of the first level can do that with less.
-	exact, exactFloor = 3000, 0.1
 	// Once H's typical eigenvalue is above sparse, blank sky would soak up the
 	// whole correction. The floor then moves to where emission is known, of
 	// which faint gets half.
@@ -38,12 +36,9 @@ func (h hints) floor(c *chains, normal device.Spectrum) []float32 {
 		sum, squares = sum+float64(gain), squares+float64(gain)*float64(gain)
 	}
 	sparseness := float32(squares / (squares + sparse*sum))
-	floor, blank := c.inNoiseUnits(h.emission), float32(blankFloor)
-	if c.first > exact {
-		blank = exactFloor
-	}
+	floor := c.inNoiseUnits(h.emission)
 	for i, v := range floor {
-		floor[i] = (1-sparseness)*blank + sparseness*saturate(max(v, 0), faint)
+		floor[i] = (1-sparseness)*blankFloor + sparseness*saturate(max(v, 0), faint)
 	}
 	return floor
 }
