@@ -35,6 +35,7 @@ type search struct {
 	level    *condition.Level
 	programs [mirrors]device.Program
 	stage    int
+	leaking  bool // the next stage starts with a leak
 	report   func(calls int)
 }
 
@@ -184,6 +185,10 @@ func (e *search) run(ctx context.Context, until, end int) error {
 			if err := e.moveAnchor(ctx); err != nil {
 				return err
 			}
+		}
+		if e.leaking { // after the refresh, whose gains would otherwise take up the loss
+			e.combine(e.Mean, term{Gain: 1, X: e.Mean}, term{Gain: -leak, X: e.Deviation})
+			e.leaking = false
 		}
 		if e.Normal != nil {
 			e.Restrain(end - 1 - e.stage)

@@ -36,9 +36,7 @@ func (e *search) settle(ctx context.Context, limit int, drift device.Buffer) err
 	before := 1.0 // the last round's move
 	for round := 0; e.stage+mirrors <= limit; round++ {
 		e.combine(drift, term{Gain: 1, X: e.Mean})
-		if e.stage > 0 {
-			e.combine(e.Mean, term{Gain: 1, X: e.Mean}, term{Gain: -leak, X: e.Deviation})
-		}
+		e.leaking = e.stage > 0
 		if err := e.run(ctx, e.stage+mirrors, math.MaxInt); err != nil {
 			return err
 		}
