@@ -26,7 +26,7 @@ const maxThreads = 4096
 // large arrays with no pointers, so collecting often costs little. The ballast,
 // which is never touched and so takes no memory, keeps a small heap from
 // collecting all the time.
-const garbagePercent, ballastBytes = 15, 32 << 20
+const garbagePercent, ballastBytes = 6, 128 << 20
 
 // commands make the subcommands. Each file registers its own.
 var commands []func() *cobra.Command
